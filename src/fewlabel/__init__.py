@@ -1,0 +1,33 @@
+"""Label a whole table from a few labeled rows.
+
+Public names load on first use, so that importing the package costs next to nothing.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from fewlabel.methods.self_learning import SelfLearningClassifier as SelfLearningClassifier
+    from fewlabel.methods.stumps import StumpBoostClassifier as StumpBoostClassifier
+
+_HOMES = {
+    "SelfLearningClassifier": "methods.self_learning",
+    "StumpBoostClassifier": "methods.stumps",
+}
+_MODULES = ("bounds", "features", "model_selection")
+
+__all__ = list(_HOMES)
+
+
+def __getattr__(name: str) -> Any:
+    if name in _HOMES:
+        return getattr(import_module(f"fewlabel.{_HOMES[name]}"), name)
+    if name in _MODULES:
+        return import_module(f"fewlabel.{name}")
+    if name == "__version__":
+        return import_module("importlib.metadata").version("fewlabel")
+    raise AttributeError(f"module 'fewlabel' has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return [*_HOMES, *_MODULES]

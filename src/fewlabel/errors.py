@@ -1,0 +1,50 @@
+"""The error for a user's mistake, and checks that raise it."""
+
+import math
+from collections.abc import Collection
+from difflib import get_close_matches
+from numbers import Integral, Real
+
+
+class InputError(ValueError):
+    """Bad input. The message names the cause and the fix."""
+
+
+def check_choice(name: str, value: object, choices: Collection[str]) -> None:
+    if not isinstance(value, str) or value not in choices:
+        raise InputError(f"{name} is {value!r}; choose one of {', '.join(choices)}.")
+
+
+def check_number(
+    name: str,
+    value: object,
+    low: float = 0,
+    high: float = math.inf,
+    *,
+    whole: bool = False,
+    strict: bool = False,
+) -> None:
+    """Require a finite number in [low, high], or in (low, high) if `strict`."""
+    if isinstance(value, Integral if whole else Real):
+        number = float(value)
+        if math.isfinite(number) and (low < number < high if strict else low <= number <= high):
+            return
+    kind = "a whole number" if whole else "a number"
+    limits = f"above {low}" if strict else f"of at least {low}"
+    if high < math.inf:
+        limits += f" and below {high}" if strict else f" and at most {high}"
+    raise InputError(f"{name} is {value!r}; it must be {kind} {limits}.")
+
+
+def unknown_column(name: str, columns: Collection[str]) -> InputError:
+    """The error for a column that does not exist, with the nearest one that does."""
+    folded = {column.casefold(): column for column in columns}
+    if near := get_close_matches(name.casefold(), folded, n=1):
+        return InputError(f"There is no column {name!r}. Did you mean {folded[near[0]]!r}?")
+    return InputError(f"There is no column {name!r}. The columns are {listing(columns, 12)}.")
+
+
+def listing(values: Collection[object], most: int = 5) -> str:
+    """The first few values, for a message."""
+    shown = ", ".join(repr(value) for value in list(values)[:most])
+    return shown if len(values) <= most else f"{shown} and {len(values) - most:,} more"

@@ -1,0 +1,5 @@
+"""Columns to numbers."""
+
+from fewlabel.features.encoder import TableEncoder
+
+__all__ = ["TableEncoder"]

@@ -1,0 +1,64 @@
+"""Whatever an estimator is given, as a matrix of numbers."""
+
+from typing import Any, TypeAlias
+
+import numpy as np
+from narwhals.dependencies import is_into_dataframe
+from scipy import sparse
+from sklearn.utils import get_tags
+from sklearn.utils.validation import validate_data
+
+from fewlabel.errors import InputError
+from fewlabel.features.encoder import TableEncoder
+from fewlabel.labels import Labels
+
+Matrix: TypeAlias = Any
+"""A dense array or a CSR array of floats, with a row for each row of the table."""
+
+
+def read_matrix(estimator: Any, X: Any, labels: Labels | None) -> Matrix:
+    """Check X against the estimator's tags. A frame is encoded, by `estimator.encoder_`."""
+    if labels is not None:
+        estimator.encoder_ = None
+        if is_into_dataframe(X):
+            estimator.encoder_ = TableEncoder().fit(X, labeled=labels.codes >= 0)
+            validate_data(estimator, X, skip_check_array=True)
+    if estimator.encoder_ is not None:
+        X = estimator.encoder_.transform(X)
+    else:
+        X = validate_data(
+            estimator,
+            X,
+            reset=labels is not None,
+            accept_sparse="csr",
+            dtype=[np.float64, np.float32],
+            ensure_all_finite=False,
+        )
+    if sparse.issparse(X):
+        X = sparse.csr_array(X)
+        if not X.has_canonical_format:
+            X = X.copy()
+            X.sum_duplicates()
+    _check_values(estimator, X.data if sparse.issparse(X) else X)
+    return X
+
+
+def dense(X: Matrix) -> np.ndarray:
+    return X.toarray() if sparse.issparse(X) else X
+
+
+def _check_values(estimator: Any, values: np.ndarray) -> None:
+    name, tags = type(estimator).__name__, get_tags(estimator).input_tags
+    if not np.isfinite(values).all():
+        if np.isinf(values).any():
+            raise InputError("X contains infinity. Replace it with NaN or a finite number.")
+        if not tags.allow_nan:
+            raise InputError(
+                f"X contains NaN, which {name} cannot take. Fill the gaps first (for example "
+                "with SimpleImputer), or pass a data frame, whose gaps are filled for you."
+            )
+    if tags.positive_only and values.size and values.min() < 0:
+        raise InputError(
+            f"Negative values in data passed to {name}, which models counts. "
+            "Pass counts or frequencies, or choose a method for real numbers."
+        )

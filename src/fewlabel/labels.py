@@ -1,0 +1,136 @@
+"""Which rows are labeled, and with which class."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from numbers import Number
+from typing import Any
+
+import numpy as np
+from sklearn.utils import column_or_1d
+
+from fewlabel.errors import InputError, listing
+
+# What NumPy makes of a marker for "unlabeled" when it shares an array with strings.
+_STRINGIFIED_MARKERS = ("-1", "nan")
+
+
+@dataclass(frozen=True)
+class Labels:
+    """Each row's position in `classes`, or −1 where the row is unlabeled."""
+
+    classes: np.ndarray
+    codes: np.ndarray
+
+    @cached_property
+    def labeled(self) -> np.ndarray:
+        return np.flatnonzero(self.codes >= 0)
+
+    @cached_property
+    def unlabeled(self) -> np.ndarray:
+        return np.flatnonzero(self.codes < 0)
+
+    @cached_property
+    def given(self) -> np.ndarray:
+        """The codes of the labeled rows."""
+        return self.codes[self.labeled]
+
+    @cached_property
+    def counts(self) -> np.ndarray:
+        return np.bincount(self.given, minlength=len(self.classes))
+
+    @cached_property
+    def one_hot(self) -> np.ndarray:
+        """The labeled rows by the classes."""
+        return np.eye(len(self.classes))[self.given]
+
+    def take(self, rows: np.ndarray) -> "Labels":
+        return Labels(self.classes, self.codes[rows])
+
+
+def as_vector(y: Any) -> np.ndarray:
+    """y as a flat array, with no missing value turned into text or whole number into a float."""
+    if y is None:
+        raise InputError("This estimator requires y to be passed, but the target y is None.")
+    if isinstance(y, list | tuple):
+        y = np.array(y, dtype=object)
+    elif hasattr(y, "to_list") and not isinstance(y.dtype, np.dtype):
+        y = np.array(y.to_list(), dtype=object)
+    elif np.ma.is_masked(y):
+        y = np.where(y.mask, np.array(None), y.data.astype(object))
+    return column_or_1d(np.asarray(y), warn=True)
+
+
+def is_missing(y: np.ndarray) -> np.ndarray:
+    if y.dtype != object:
+        return y != y
+    # pandas' NA answers NA to every comparison, so only a true boolean shows a value.
+    same = (value is not None and value == value for value in y)
+    return np.fromiter((s is not True and s is not np.True_ for s in same), bool, len(y))
+
+
+def is_labeled(y: np.ndarray, marker: Any) -> np.ndarray:
+    """The rows that are neither missing nor equal to `marker`."""
+    labeled = ~is_missing(y)
+    if marker is not None:
+        labeled[labeled] = y[labeled] != marker
+    return labeled
+
+
+def settle_marker(y: np.ndarray, unlabeled: Any = "auto") -> Any:
+    """The value that marks unlabeled rows besides missing ones, or None if there is none."""
+    if not (isinstance(unlabeled, str) and unlabeled == "auto"):
+        return unlabeled
+    if is_missing(y).any():
+        return None
+    values = set(y.tolist())
+    for text in _STRINGIFIED_MARKERS:
+        if text in values:
+            raise InputError(
+                f"y holds the text {text!r}. Pass unlabeled={text!r} if it marks unlabeled rows, "
+                "or unlabeled=None if it is a class."
+            )
+    negative = [value for value in values if isinstance(value, int | float) and value < 0]
+    if -1 in values and (values == {-1, 1} or len(negative) > 1) and _whole(np.array(negative)):
+        raise InputError(
+            "-1 looks like a class in y, but it is also the usual mark of an unlabeled row. "
+            "Pass unlabeled=None if it is a class (and mark unlabeled rows with NaN), "
+            "or unlabeled=-1 if it is not."
+        )
+    return -1
+
+
+def plain_values(values: np.ndarray) -> np.ndarray:
+    """Known labels in a dtype that can be sorted: numbers leave their object array."""
+    if values.dtype != object:
+        return values
+    numeric = {issubclass(kind, Number | np.bool_) for kind in set(map(type, values))}
+    if len(numeric) > 1:
+        raise InputError("y mixes numbers and text. Write every class the same way.")
+    return np.array(values.tolist()) if numeric == {True} else values
+
+
+def encode_labels(y: np.ndarray, marker: Any) -> Labels:
+    """The classes and codes of y. Raises if there is nothing to learn from."""
+    labeled = is_labeled(y, marker)
+    if not labeled.any():
+        raise InputError("No row is labeled. Label at least one row of each class.")
+    classes, given = np.unique(plain_values(y[labeled]), return_inverse=True)
+    if classes.dtype.kind == "c" or not _whole(classes):
+        raise InputError(
+            f"y is continuous ({listing(classes.tolist(), 3)}), but fewlabel predicts classes. "
+            "Cut it into ranges, or pass the values as text if they name classes."
+        )
+    if len(classes) == 1:
+        raise InputError(
+            f"The labeled rows hold only one class, {listing(classes.tolist())}. "
+            "Label at least one row of every other class."
+        )
+    codes = np.full(len(y), -1)
+    codes[labeled] = given
+    return Labels(classes, codes)
+
+
+def _whole(values: np.ndarray) -> bool:
+    return values.dtype.kind != "f" or bool(
+        np.all(np.isfinite(values) & (values == values.round()))
+    )

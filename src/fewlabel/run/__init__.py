@@ -1,0 +1,1 @@
+"""The steps of a job, and the run folder that they share."""

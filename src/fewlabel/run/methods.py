@@ -1,0 +1,21 @@
+"""The methods that a job can name. Importing this loads none of them."""
+
+from typing import Any
+
+import fewlabel
+from fewlabel.errors import check_choice
+
+METHODS: dict[str, tuple[str, dict[str, Any]]] = {
+    "self-learning": ("SelfLearningClassifier", {}),
+}
+DEFAULT_METHOD = "self-learning"
+
+
+def make_estimator(method: str, seed: int) -> Any:
+    """The named method, with only missing values as the mark of an unlabeled row."""
+    check_choice("--method", method, METHODS)
+    name, parameters = METHODS[method]
+    estimator = getattr(fewlabel, name)(unlabeled=None, **parameters)
+    if "random_state" in estimator.get_params():
+        estimator.set_params(random_state=seed)
+    return estimator

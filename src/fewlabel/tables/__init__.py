@@ -1,0 +1,6 @@
+"""Users' files, read cell for cell and written back in the same form."""
+
+from fewlabel.tables.reading import read_table
+from fewlabel.tables.table import RESULT_PREFIX, Table
+
+__all__ = ["RESULT_PREFIX", "Table", "read_table"]

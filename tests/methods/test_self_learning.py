@@ -1,0 +1,153 @@
+import numpy as np
+import pandas as pd
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+from scipy.optimize import linprog
+from sklearn.compose import ColumnTransformer
+from sklearn.datasets import load_digits, make_classification
+from sklearn.ensemble import ExtraTreesClassifier
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.feature_extraction.text import TfidfVectorizer
+from sklearn.linear_model import LogisticRegression
+from sklearn.neighbors import KNeighborsClassifier
+from sklearn.pipeline import make_pipeline
+from sklearn.semi_supervised import SelfTrainingClassifier
+from sklearn.svm import SVC
+from support import blobs, error
+
+from fewlabel import SelfLearningClassifier, StumpBoostClassifier, bounds
+from fewlabel.model_selection import hide_labels
+
+
+class Recorder(LogisticRegression):
+    def fit(self, X, y, sample_weight=None):
+        self.seen_ = X, y, sample_weight
+        return super().fit(X, y, sample_weight)
+
+
+@pytest.fixture
+def table():
+    X, truth = make_classification(300, 8, n_informative=5, random_state=1)
+    return X, truth, hide_labels(truth, 30, random_state=0)
+
+
+def test_equals_figure_1_written_out(table):
+    X, _, y = table
+    current, weights, thresholds = y.copy(), np.where(np.isnan(y), 0.0, 1.0), []
+    while True:
+        known = ~np.isnan(current)
+        twin = LogisticRegression().fit(X[known], current[known], weights[known])
+        if known.all():
+            break
+        margins = np.abs(2 * twin.predict_proba(X)[:, 1] - 1)
+        thresholds.append(bounds.best_threshold(margins[~known], 0.5))
+        added = ~known & (margins >= thresholds[-1])
+        current[added] = twin.predict(X[added])
+        pseudo = np.isnan(y) & ~np.isnan(current)
+        weights[pseudo] = 30 / pseudo.sum()
+    model = SelfLearningClassifier(LogisticRegression()).fit(X, y)
+    assert_allclose([r.threshold for r in model.rounds_[:-1]], thresholds)
+    assert_allclose(model.predict_proba(X), twin.predict_proba(X))
+
+
+def test_a_fixed_threshold_equals_scikit_learn(table):
+    X, _, y = table
+    ours = SelfLearningClassifier(LogisticRegression(), 0.8, weighting="uniform").fit(X, y)
+    peer = SelfTrainingClassifier(LogisticRegression(), threshold=0.9, max_iter=None)
+    peer.fit(X, np.nan_to_num(y, nan=-1))
+    assert_array_equal(ours.labeled_round_, peer.labeled_iter_)
+    assert_allclose(ours.predict_proba(X), peer.predict_proba(X))
+
+
+def test_rounds_record_the_rows_that_the_bound_was_for(table):
+    X, _, y = table
+    model = SelfLearningClassifier().fit(X, y)
+    labeled = ~np.isnan(y)
+    assert sum(r.added for r in model.rounds_) == 270
+    for number, record in enumerate(model.rounds_[:-1], 1):
+        margins = record.margins[model.labeled_round_ >= number]
+        assert record.added == np.sum(margins > record.threshold)
+        expected = bounds.conditional_risk_bound(margins, 0.5, record.threshold)
+        assert record.bound == pytest.approx(expected)
+    stumps = model.estimator_.stumps_[0]
+    votes = (X[labeled][:, stumps.columns] > stumps.thresholds) == (stumps.weights > 0)
+    risk = np.average(np.mean(votes != y[labeled, None], axis=0), weights=np.abs(stumps.weights))
+    assert model.rounds_[-1].labeled_gibbs_risk == pytest.approx(risk)
+    assert_allclose(model.margins(X), model.estimator_.margins(X), atol=1e-12)
+
+
+def test_each_class_gets_the_threshold_that_a_solver_finds():
+    X, truth = make_classification(90, 6, n_informative=4, n_classes=3, random_state=0)
+    y = hide_labels(truth, 15, random_state=0)
+    first = SelfLearningClassifier(LogisticRegression()).fit(X, y).rounds_[0]
+    for code in range(3):
+        votes = np.sort(first.margins[np.isnan(y) & (first.predictions == code)])
+        budget = votes @ (1 - votes)
+        risks = [
+            -linprog(-np.ones(len(top)), [top], [budget], bounds=(0, 1)).fun / len(top)
+            for top in (votes[start:] for start in range(len(votes)))
+        ]
+        assert np.sum(votes < first.threshold[code]) == np.argmin(risks)
+
+
+@pytest.mark.parametrize("weighting", ["paper", "confidence", "uniform"])
+def test_sample_weights_follow_their_rows(table, weighting):
+    X, _, y = table
+    given = np.linspace(0, 2, len(X))
+    model = SelfLearningClassifier(make_pipeline(Recorder()), weighting=weighting)
+    seen, _, weights = model.fit(X, y, sample_weight=given).estimator_[-1].seen_
+    rounds = model.labeled_round_[1:]
+    assert_array_equal(seen, X[1:])
+    factors = weights / given[1:]
+    assert_allclose(factors[rounds == 0], 1)
+    if weighting == "paper":
+        assert weights[rounds > 0].sum() == pytest.approx(weights[rounds == 0].sum())
+    expected = {
+        "paper": factors[rounds > 0][0],
+        "confidence": model.rounds_[0].margins[1:][rounds == 1],
+    }
+    assert_allclose(factors[rounds == 1], expected.get(weighting, 1))
+
+
+def test_a_frame_with_text_reaches_the_pipeline():
+    frame = pd.DataFrame(
+        {"text": ["cheap pills", "team meeting", "pills now", "meeting notes"] * 5}
+    )
+    frame.index += 100
+    words = ColumnTransformer([("words", TfidfVectorizer(), "text")])
+    model = SelfLearningClassifier(make_pipeline(words, LogisticRegression()))
+    assert model.fit_predict(frame, ["spam", "ham"] + [None] * 18).tolist() == ["spam", "ham"] * 10
+
+
+def test_models_without_probabilities_or_weights():
+    X, truth, y = blobs()
+    assert error(SelfLearningClassifier(SVC()).fit(X, y), truth, y) < 0.03
+    neighbors = SelfLearningClassifier(KNeighborsClassifier(3))
+    with pytest.warns(UserWarning, match="takes no sample_weight"):
+        assert error(neighbors.fit(X, y), truth, y) < 0.03
+    with pytest.raises(ValueError, match="takes no sample_weight"):
+        neighbors.fit(X, y, sample_weight=np.arange(len(X)) + 1)
+
+
+def test_the_seed_reaches_the_wrapped_model(table):
+    X, _, y = table
+    model = SelfLearningClassifier(make_pipeline(ExtraTreesClassifier(5)), random_state=3)
+    assert_array_equal(model.fit(X, y).label_distributions_, model.fit(X, y).label_distributions_)
+    assert model.estimator[-1].random_state is None
+
+
+def test_stopping_early_is_said(table):
+    X, _, y = table
+    with pytest.warns(ConvergenceWarning, match="max_rounds"):
+        model = SelfLearningClassifier(max_rounds=1).fit(X, y)
+    assert model.labeled_round_.max() == 1
+
+
+def test_beats_its_own_learner_on_digits():
+    X, truth = load_digits(return_X_y=True)
+    draws = [hide_labels(truth, 100, random_state=seed) for seed in range(3)]
+    supervised, ours = (
+        np.mean([error(model.fit(X, y), truth, y) for y in draws])
+        for model in (StumpBoostClassifier(), SelfLearningClassifier())
+    )
+    assert ours < 0.95 * supervised

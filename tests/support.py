@@ -1,0 +1,39 @@
+"""The estimators under test, and small tables to run them on."""
+
+import runpy
+from pathlib import Path
+
+import numpy as np
+
+from fewlabel.run.methods import METHODS, make_estimator
+
+ROOT = Path(__file__).parent.parent
+
+
+def estimator(method, **parameters):
+    """A method with its defaults, as the library gives it."""
+    return make_estimator(method, seed=0).set_params(**{"unlabeled": "auto", **parameters})
+
+
+def methods_except(*names):
+    return [name for name in METHODS if name not in names]
+
+
+def blobs(sizes=(60, 60, 60), labels=4, seed=0):
+    """Clear classes in positive columns: X, the truth, and y with `labels` of each class kept."""
+    rng = np.random.default_rng(seed)
+    truth = rng.permutation(np.repeat(np.arange(len(sizes)), sizes))
+    centers = np.array([[12, 12, 4, 4], [4, 4, 12, 12], [12, 4, 12, 4]])
+    X = np.abs(centers[truth] + rng.normal(size=(len(truth), 4)))
+    y = np.full(len(truth), np.nan)
+    for code, count in enumerate(np.broadcast_to(labels, len(sizes))):
+        y[np.flatnonzero(truth == code)[:count]] = code
+    return X, truth, y
+
+
+def error(model, truth, y):
+    return np.mean((model.transduction_ != truth)[np.isnan(y)])
+
+
+def example(name):
+    return runpy.run_path(str(ROOT / "examples" / f"{name}.py"))
