@@ -1,15 +1,19 @@
 """What the benchmarks share: the data, a timer, and the tables in the docs."""
 
 import argparse
+import gzip
 import time
 from importlib.util import find_spec
 from pathlib import Path
 
 import numpy as np
 import polars as pl
+from scipy import sparse
 from scipy.io import loadmat
+from sklearn.decomposition import PCA
 
 DOCS = Path(__file__).parent.parent / "docs"
+FASHION = Path("/usr/share/datasets/fashion-mnist")  # Where Debian's package puts it.
 BOOK = {"digit1": 1, "usps": 2, "coil2": 3, "bci": 4, "g241c": 5, "coil": 6, "g241d": 7, "text": 9}
 
 
@@ -82,3 +86,32 @@ def book_splits(name, n_labels):
     truth = book_set(name)[1]
     splits = _book_file(f"splits{BOOK[name]}-labeled{n_labels}")["idxLabs"].astype(int) - 1
     return [np.where(np.isin(np.arange(len(truth)), rows), truth, np.nan) for rows in splits]
+
+
+def fashion_mnist(folder):
+    """All 70,000 images as 50 principal components, and their classes."""
+
+    def read(name, skipped):
+        parts = (
+            gzip.decompress((folder / f"{p}-{name}-ubyte.gz").read_bytes())
+            for p in ("train", "t10k")
+        )
+        return np.concatenate([np.frombuffer(part, np.uint8, offset=skipped) for part in parts])
+
+    pixels = read("images-idx3", 16).reshape(-1, 784) / 255
+    return PCA(50, random_state=0).fit_transform(pixels), read("labels-idx1", 8).astype(int)
+
+
+def citation_graph(folder, name):
+    """Words, links, the true classes, y with the training labels only, and the test rows."""
+    nodes = pl.read_parquet(folder / f"{name}_nodes.parquet")
+    ends = pl.read_csv(folder / f"{name}_edges.csv").select(
+        pl.all().cast(nodes["id"].dtype).replace_strict(nodes["id"], range(len(nodes)))
+    )
+    links = sparse.csr_array((np.ones(len(ends)), ends.to_numpy().T), (len(nodes), len(nodes)))
+    words = sparse.csr_array(nodes.drop("id", "label", "split").to_numpy().astype(float))
+    truth = nodes["label"].rank("dense").cast(float).to_numpy()
+    train, test = (
+        (nodes["split"] == part).fill_null(False).to_numpy() for part in ("train", "test")
+    )
+    return words, links.maximum(links.T), truth, np.where(train, truth, np.nan), test

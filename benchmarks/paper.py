@@ -8,7 +8,7 @@ from scipy.stats import ranksums
 from sklearn.datasets import load_breast_cancer
 
 from benchmarks.common import DOCS, book_set, error, parser, publish, read_table
-from fewlabel import SelfLearningClassifier, StumpBoostClassifier
+from fewlabel import SelfLearningClassifier, StumpBoostClassifier, TransductiveSVM
 from fewlabel.bounds import gibbs_risk
 from fewlabel.model_selection import hide_labels
 
@@ -39,6 +39,7 @@ METHODS = {
     "Stumps alone": lambda X, y: StumpBoostClassifier().fit(X, y),
     "SLA": fixed_threshold,
     "SLA*": lambda X, y: SelfLearningClassifier().fit(X, y),
+    "TSVM": lambda X, y: TransductiveSVM().fit(X, y),
 }
 
 

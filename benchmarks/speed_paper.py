@@ -36,20 +36,21 @@ def stumps(n_rows, n_columns):
     return comparison(f"100 stumps, {n_rows:,} × {n_columns}", "LightGBM, depth 1", *times, errors)
 
 
-def self_learning():
+def self_learning(peer_threshold):
     X, truth = book_set("digit1")
     y = hide_labels(truth, 100, random_state=0)
-    # AdaBoost's probabilities stay near a half; at the default 0.75 the peer would add few rows.
-    peer = SelfTrainingClassifier(AdaBoostClassifier(n_estimators=100), threshold=0.6)
+    peer = SelfTrainingClassifier(AdaBoostClassifier(n_estimators=100), threshold=peer_threshold)
     model = SelfLearningClassifier()
     ours = seconds(lambda: model.fit(X, y))
     theirs = timed(lambda: peer.fit(X, np.nan_to_num(y, nan=-1)))[0]
     errors = error(model.transduction_, truth, y), error(peer.predict(X), truth, y)
-    name = "`SelfTrainingClassifier`, 100 AdaBoost stumps"
+    name = f"`SelfTrainingClassifier` at {peer_threshold}, 100 AdaBoost stumps"
     return comparison("Self-learning, digit1, 100 labels", name, ours, theirs, errors)
 
 
 if __name__ == "__main__":
     write = parser(__doc__).parse_args().write
-    rows = [threshold(), stumps(1500, 241), stumps(100_000, 50), self_learning()]
+    rows = [threshold(), stumps(1500, 241), stumps(100_000, 50)]
+    # AdaBoost's probabilities stay near a half, so at its default of 0.75 the peer adds few rows.
+    rows += [self_learning(0.75), self_learning(0.6)]
     publish_comparisons("speed-paper", rows, write)

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
-from fewlabel.run.methods import METHODS, make_estimator
+from fewlabel.run.methods import make_estimator
 
 ROOT = Path(__file__).parent.parent
 
@@ -13,10 +13,6 @@ ROOT = Path(__file__).parent.parent
 def estimator(method, **parameters):
     """A method with its defaults, as the library gives it."""
     return make_estimator(method, seed=0).set_params(**{"unlabeled": "auto", **parameters})
-
-
-def methods_except(*names):
-    return [name for name in METHODS if name not in names]
 
 
 def blobs(sizes=(60, 60, 60), labels=4, seed=0):

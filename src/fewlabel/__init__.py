@@ -7,14 +7,30 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from fewlabel.methods.cluster import ClusterThenLabelClassifier as ClusterThenLabelClassifier
+    from fewlabel.methods.entropy import (
+        EntropyRegularizedClassifier as EntropyRegularizedClassifier,
+    )
+    from fewlabel.methods.gaussian_em import GaussianEMClassifier as GaussianEMClassifier
+    from fewlabel.methods.manifold import ManifoldClassifier as ManifoldClassifier
+    from fewlabel.methods.multinomial_em import MultinomialEMClassifier as MultinomialEMClassifier
+    from fewlabel.methods.propagation import GraphClassifier as GraphClassifier
     from fewlabel.methods.self_learning import SelfLearningClassifier as SelfLearningClassifier
     from fewlabel.methods.stumps import StumpBoostClassifier as StumpBoostClassifier
+    from fewlabel.methods.tsvm import TransductiveSVM as TransductiveSVM
 
 _HOMES = {
+    "ClusterThenLabelClassifier": "methods.cluster",
+    "EntropyRegularizedClassifier": "methods.entropy",
+    "GaussianEMClassifier": "methods.gaussian_em",
+    "GraphClassifier": "methods.propagation",
+    "ManifoldClassifier": "methods.manifold",
+    "MultinomialEMClassifier": "methods.multinomial_em",
+    "TransductiveSVM": "methods.tsvm",
     "SelfLearningClassifier": "methods.self_learning",
     "StumpBoostClassifier": "methods.stumps",
 }
-_MODULES = ("bounds", "features", "model_selection")
+_MODULES = ("bounds", "features", "graph", "model_selection")
 
 __all__ = list(_HOMES)
 

@@ -1,19 +1,23 @@
 """Compiled loops, and the threads that they run on.
 
 Kernels are serial and release the GIL. Sharing them out over a plain thread pool keeps numba's
-threading runtime from clashing with those of BLAS and faiss.
+threading runtime from clashing with those of BLAS and OpenMP.
 """
 
 import os
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import AbstractContextManager
 from functools import cache, wraps
+from threading import current_thread
 from typing import Any, TypeVar
 
 from joblib import cpu_count
+from threadpoolctl import ThreadpoolController
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
+_THREAD_NAME = "fewlabel"
 
 
 def kernel(function: Callable[..., Result]) -> Callable[..., Result]:
@@ -45,7 +49,12 @@ def thread_count() -> int:
 
 @cache
 def _pool() -> ThreadPoolExecutor:
-    return ThreadPoolExecutor(thread_count(), thread_name_prefix="fewlabel")
+    return ThreadPoolExecutor(thread_count(), thread_name_prefix=_THREAD_NAME)
+
+
+@cache
+def _controller() -> ThreadpoolController:
+    return ThreadpoolController()
 
 
 if hasattr(os, "register_at_fork"):  # A forked child inherits the pool without its threads.
@@ -53,10 +62,17 @@ if hasattr(os, "register_at_fork"):  # A forked child inherits the pool without 
 
 
 def in_threads(work: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
-    """`work` on each item, in order. It must not call `in_threads` itself."""
-    if len(items) == 1 or thread_count() == 1:
+    """`work` on each item, in order. Inside `work`, BLAS and `in_threads` use one thread."""
+    nested = current_thread().name.startswith(_THREAD_NAME)
+    if len(items) == 1 or thread_count() == 1 or nested:
         return [work(item) for item in items]
-    return list(_pool().map(work, items))
+    with one_blas_thread():
+        return list(_pool().map(work, items))
+
+
+def one_blas_thread() -> AbstractContextManager[object]:
+    """For many small products, where waking BLAS's threads costs more than it gains."""
+    return _controller().limit(limits=1, user_api="blas")
 
 
 def batches(count: int, size: int) -> list[slice]:

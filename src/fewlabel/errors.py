@@ -1,6 +1,7 @@
-"""The error for a user's mistake, and checks that raise it."""
+"""The error for a user's mistake, checks that raise it, and warnings."""
 
 import math
+import warnings
 from collections.abc import Collection
 from difflib import get_close_matches
 from numbers import Integral, Real
@@ -34,6 +35,13 @@ def check_number(
     if high < math.inf:
         limits += f" and below {high}" if strict else f" and at most {high}"
     raise InputError(f"{name} is {value!r}; it must be {kind} {limits}.")
+
+
+def warn_unconverged(solver: str, max_iter: int) -> None:
+    from sklearn.exceptions import ConvergenceWarning
+
+    message = f"{solver} did not converge in {max_iter:,} iterations. Raise max_iter."
+    warnings.warn(message, ConvergenceWarning, stacklevel=3)
 
 
 def unknown_column(name: str, columns: Collection[str]) -> InputError:

@@ -46,6 +46,12 @@ class Labels:
     def take(self, rows: np.ndarray) -> "Labels":
         return Labels(self.classes, self.codes[rows])
 
+    def sample(self, most_unlabeled: int, rng: np.random.Generator) -> np.ndarray:
+        """All labeled rows and a uniform sample of the others, in their order."""
+        if len(self.unlabeled) <= most_unlabeled:
+            return np.arange(len(self.codes))
+        return np.union1d(self.labeled, rng.choice(self.unlabeled, most_unlabeled, replace=False))
+
 
 def as_vector(y: Any) -> np.ndarray:
     """y as a flat array, with no missing value turned into text or whole number into a float."""

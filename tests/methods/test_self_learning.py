@@ -13,7 +13,7 @@ from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.semi_supervised import SelfTrainingClassifier
 from sklearn.svm import SVC
-from support import blobs, error
+from support import blobs, error, example
 
 from fewlabel import SelfLearningClassifier, StumpBoostClassifier, bounds
 from fewlabel.model_selection import hide_labels
@@ -151,3 +151,9 @@ def test_beats_its_own_learner_on_digits():
         for model in (StumpBoostClassifier(), SelfLearningClassifier())
     )
     assert ours < 0.95 * supervised
+
+
+def test_soft_labels_teach_nothing_and_hard_ones_do():
+    alone, soft, hard = example("soft_labels")["errors"]().values()
+    assert soft == pytest.approx(alone, abs=0.002)
+    assert hard < alone - 0.01

@@ -73,7 +73,8 @@ def parse_numbers(cells: Cells, mark: str = ".") -> Cells:
         if plain.null_count() == cells.null_count():
             return plain.fill_nan(None)
     bare = (
-        cells.str.replace_all(_DECORATION, "")
+        cells.str.normalize("NFKC")
+        .str.replace_all(_DECORATION, "")
         .str.replace("−", "-", literal=True)
         .str.replace(r"^\((.*)\)$|^(.*\d)-$", "-${1}${2}")  # Accountants' negative numbers.
         .str.replace(r"(?i)^true$", "1")

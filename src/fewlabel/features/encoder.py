@@ -12,9 +12,7 @@ from sklearn.utils.validation import check_is_fitted
 from fewlabel.errors import InputError, listing
 from fewlabel.features.cells import Cells, as_cells, decimal_mark
 from fewlabel.features.columns import Column, LeftOut, learn_column
-
-# Beyond this many cells, a matrix that is mostly one-hot columns stays sparse.
-_DENSE_CELLS = 50_000_000
+from fewlabel.features.matrix import DENSE_CELLS, dense
 
 
 class TableEncoder(TransformerMixin, BaseEstimator):
@@ -51,9 +49,9 @@ class TableEncoder(TransformerMixin, BaseEstimator):
         cells = self._cells(X)
         blocks = [column.encode(cells[name]) for name, column in self._used().items()]
         width = sum(block.shape[1] for block in blocks)
-        if blocks[0].shape[0] * width > _DENSE_CELLS and width > 10 * len(blocks):
+        if blocks[0].shape[0] * width > DENSE_CELLS and width > 10 * len(blocks):
             return sparse.hstack([sparse.csr_array(block) for block in blocks], format="csr")
-        return np.hstack([b.toarray() if sparse.issparse(b) else b for b in blocks])
+        return np.hstack([dense(block) for block in blocks])
 
     def _used(self) -> dict[str, Column]:
         return {name: c for name, c in self.columns_.items() if not isinstance(c, LeftOut)}
@@ -62,7 +60,7 @@ class TableEncoder(TransformerMixin, BaseEstimator):
         if is_into_dataframe(X):
             found = {str(s.name): s for s in nw.from_native(X, eager_only=True).iter_columns()}
         else:  # An array stands for the fitted columns, in their order.
-            values = X.toarray() if sparse.issparse(X) else np.asarray(X)
+            values = np.asarray(dense(X))
             if values.ndim != 2 or values.shape[1] != len(self.columns_):
                 raise InputError(
                     f"X has shape {values.shape}, but the model was fitted on a frame with "

@@ -1,6 +1,6 @@
 """Whatever an estimator is given, as a matrix of numbers."""
 
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 from narwhals.dependencies import is_into_dataframe
@@ -10,10 +10,8 @@ from sklearn.utils.validation import validate_data
 
 from fewlabel.errors import InputError
 from fewlabel.features.encoder import TableEncoder
+from fewlabel.features.matrix import Matrix
 from fewlabel.labels import Labels
-
-Matrix: TypeAlias = Any
-"""A dense array or a CSR array of floats, with a row for each row of the table."""
 
 
 def read_matrix(estimator: Any, X: Any, labels: Labels | None) -> Matrix:
@@ -41,10 +39,6 @@ def read_matrix(estimator: Any, X: Any, labels: Labels | None) -> Matrix:
             X.sum_duplicates()
     _check_values(estimator, X.data if sparse.issparse(X) else X)
     return X
-
-
-def dense(X: Matrix) -> np.ndarray:
-    return X.toarray() if sparse.issparse(X) else X
 
 
 def _check_values(estimator: Any, values: np.ndarray) -> None:

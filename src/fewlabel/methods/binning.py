@@ -6,7 +6,7 @@ import numpy as np
 from scipy import sparse
 
 from fewlabel.compiled import batches, in_threads, kernel, thread_count
-from fewlabel.features.inputs import Matrix
+from fewlabel.features.matrix import Matrix
 
 _BIN_BITS = 8
 _SAMPLE_ROWS = 20_000

@@ -11,7 +11,7 @@ from sklearn.utils.validation import check_is_fitted
 from fewlabel.base import check_weights
 from fewlabel.compiled import batches, in_threads, kernel
 from fewlabel.errors import check_number
-from fewlabel.features.inputs import Matrix
+from fewlabel.features.matrix import Matrix
 from fewlabel.labels import Labels
 from fewlabel.methods.binning import BinnedTable
 from fewlabel.methods.boosting import Stumps, boost

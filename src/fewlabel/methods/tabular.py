@@ -1,11 +1,15 @@
-"""The base of the methods that work on a matrix of numbers."""
+"""The bases of the methods that work on a matrix of numbers."""
 
 from typing import Any
 
 from sklearn.utils import Tags
 
 from fewlabel.base import SemiSupervisedClassifier
-from fewlabel.features.inputs import Matrix, read_matrix
+from fewlabel.errors import InputError
+from fewlabel.features.inputs import read_matrix
+from fewlabel.features.matrix import Matrix
+from fewlabel.features.projection import learn_projection
+from fewlabel.features.scaling import learn_scaling
 from fewlabel.labels import Labels
 
 
@@ -25,3 +29,32 @@ class TabularClassifier(SemiSupervisedClassifier):
         tags = super().__sklearn_tags__()
         tags.input_tags.sparse = True
         return tags
+
+
+class ScaledClassifier(TabularClassifier):
+    """Also puts the columns on one scale, as its `scale` parameter says; see `learn_scaling`.
+
+    Attributes
+    ----------
+    scaling_ : Scaling
+    projection_ : Projection or None
+        The principal components, if the table was too wide for the method.
+    """
+
+    scale: bool | str
+
+    def _components(self, X: Matrix) -> int | None:
+        """How many principal components to reduce the scaled table to, if it needs reducing."""
+        return None
+
+    def _read(self, X: Any, labels: Labels | None = None) -> Matrix:
+        X = super()._read(X, labels)
+        if labels is not None:
+            if not isinstance(self.scale, bool) and self.scale != "auto":
+                raise InputError(f"scale is {self.scale!r}; choose 'auto', True or False.")
+            self.scaling_ = learn_scaling(X, self.scale)
+        X = self.scaling_(X)
+        if labels is not None:
+            count = self._components(X)
+            self.projection_ = learn_projection(X, count) if count else None
+        return self.projection_(X) if self.projection_ else X

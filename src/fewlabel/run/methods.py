@@ -7,6 +7,15 @@ from fewlabel.errors import check_choice
 
 METHODS: dict[str, tuple[str, dict[str, Any]]] = {
     "self-learning": ("SelfLearningClassifier", {}),
+    "gaussian-em": ("GaussianEMClassifier", {}),
+    "multinomial-em": ("MultinomialEMClassifier", {}),
+    "entropy": ("EntropyRegularizedClassifier", {}),
+    "tsvm": ("TransductiveSVM", {}),
+    "cluster": ("ClusterThenLabelClassifier", {}),
+    "manifold": ("ManifoldClassifier", {}),
+    "harmonic": ("GraphClassifier", {"method": "harmonic"}),
+    "spreading": ("GraphClassifier", {"method": "spreading"}),
+    "poisson": ("GraphClassifier", {"method": "poisson"}),
 }
 DEFAULT_METHOD = "self-learning"
 

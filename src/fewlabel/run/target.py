@@ -1,6 +1,7 @@
 """A file's target column as classes: what is blank, what is a typo, what is no class at all."""
 
 from collections import defaultdict
+from unicodedata import normalize
 
 import numpy as np
 import polars as pl
@@ -32,7 +33,7 @@ def read_target(cells: pl.Series, source: Source) -> tuple[Labels, list[str]]:
 
     notes = [
         f"{listing(group)} count as one class, {name!r}."
-        + (" --keep-case keeps letter case apart." * (len({s.strip() for s in group}) > 1))
+        + (" --keep-case keeps them apart." * (len({s.strip() for s in group}) > 1))
         for name, group in zip(names, groups, strict=True)
         if len(group) > 1
     ]
@@ -45,7 +46,8 @@ def read_target(cells: pl.Series, source: Source) -> tuple[Labels, list[str]]:
 
 
 def _key(spelling: str, keep_case: bool) -> str:
-    words = " ".join(spelling.split())
+    words = " ".join(normalize("NFC" if keep_case else "NFKC", spelling).split())
+    words = words.removesuffix(".") if words[-2:-1].isalpha() and not keep_case else words
     whole, point, zeros = words.partition(".")
     if point and whole.lstrip("-").isdigit() and zeros and not zeros.strip("0"):
         return whole  # Tools that store a column with gaps as floats write 1 as 1.0.

@@ -1,0 +1,65 @@
+"""The quality protocol: which rows, how many labels, and the peers."""
+
+import warnings
+
+import graphlearning
+import numpy as np
+import polars as pl
+from sklearn.ensemble import RandomForestClassifier
+from sklearn.linear_model import LogisticRegression
+from sklearn.preprocessing import StandardScaler
+from sklearn.semi_supervised import LabelSpreading, SelfTrainingClassifier
+
+from benchmarks.common import read_table
+
+ROWS = 2000
+SEEDS = range(5)
+
+
+def read_sample(path):
+    """At most 2,000 rows of a table, without the classes that have fewer than 10 of them."""
+    frame, truth = read_table(path)
+    rows = np.arange(len(truth))
+    if len(rows) > ROWS:
+        rows = np.random.default_rng(0).choice(len(rows), ROWS, replace=False)
+    rows = rows[np.bincount(truth[rows])[truth[rows]] >= 10]
+    return frame[rows], np.unique(truth[rows], return_inverse=True)[1]
+
+
+def budgets(truth):
+    n_classes = truth.max() + 1
+    wanted = {"few": max(20, 4 * n_classes), "more": max(100, 15 * n_classes)}
+    return {name: int(min(count, len(truth) // 2)) for name, count in wanted.items()}
+
+
+def peer_matrix(frame):
+    """Standardized, median-filled, one-hot columns."""
+    numbers = frame.to_dummies(pl.selectors.string()).cast(pl.Float64).fill_nan(None)
+    return StandardScaler().fit_transform(numbers.fill_null(pl.all().median()).to_numpy())
+
+
+def peers(X):
+    """Each peer as a function from y, with NaN for no label, to a label for every row."""
+    with warnings.catch_warnings(action="ignore"):
+        links = graphlearning.weightmatrix.knn(X, 10)
+
+    def supervised(model):
+        return lambda y: model.fit(X[~np.isnan(y)], y[~np.isnan(y)]).predict(X)
+
+    def marked(y):
+        return np.nan_to_num(y, nan=-1).astype(int)
+
+    def on_graph(method):
+        return lambda y: method(links).fit_predict(np.flatnonzero(y >= 0), marked(y)[y >= 0])
+
+    self_training = SelfTrainingClassifier(LogisticRegression())
+    return {
+        "Logistic regression": supervised(LogisticRegression()),
+        "Random forest": supervised(RandomForestClassifier(random_state=0)),
+        "Self-training": lambda y: self_training.fit(X, marked(y)).predict(X),
+        "LabelSpreading": lambda y: (
+            LabelSpreading("knn", n_neighbors=10).fit(X, marked(y)).transduction_
+        ),
+        "GraphLearning Laplace": on_graph(graphlearning.ssl.laplace),
+        "GraphLearning Poisson": on_graph(graphlearning.ssl.poisson),
+    }
