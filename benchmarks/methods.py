@@ -9,6 +9,7 @@ from pathlib import Path
 import numpy as np
 from scipy import sparse
 from sklearn.base import clone
+from sklearn.cluster import KMeans
 from sklearn.ensemble import ExtraTreesClassifier
 from sklearn.neighbors import KNeighborsClassifier
 
@@ -23,13 +24,17 @@ PAIRS = [
     ("multinomial-em", {"alpha": 0.1}, "text", {"unlabeled_weight": 0}),
     ("entropy", {}, "g241c", {"entropy_weight": 0}),
     ("tsvm", {}, "text", {"unlabeled_weight": 0}),
-    ("cluster", {}, "digit1", ExtraTreesClassifier(random_state=0)),
+    ("cluster", {"clusterer": KMeans(2, n_init=10)}, "g241c", ExtraTreesClassifier(random_state=0)),
     ("manifold", {}, "digit1", {"smoothing": 0}),
     *(
         (name, {}, "digit1", KNeighborsClassifier(1))
         for name in ("harmonic", "spreading", "poisson")
     ),
 ]
+
+
+def spelled(settings):
+    return ", ".join(f"`{key}={value!r}`" for key, value in settings.items())
 
 
 def gain(method, settings, name, supervised):
@@ -47,8 +52,8 @@ def gain(method, settings, name, supervised):
         np.mean([error(fit(y), truth, y) for y in splits])
         for fit in (alone, lambda y: model.fit_predict(X, y))
     ]
-    shown = ", ".join([method, *(f"{key}={value}" for key, value in settings.items())])
-    return [shown, name, f"`{supervised}`", *(f"{each:.1%}" for each in errors)]
+    form = spelled(supervised) if isinstance(supervised, dict) else f"`{supervised}`"
+    return [f"{method} {spelled(settings)}".strip(), name, form, *(f"{each:.1%}" for each in errors)]
 
 
 def citations(folder, name):

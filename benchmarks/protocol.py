@@ -6,6 +6,7 @@ import graphlearning
 import numpy as np
 import polars as pl
 from sklearn.ensemble import RandomForestClassifier
+from sklearn.impute import SimpleImputer
 from sklearn.linear_model import LogisticRegression
 from sklearn.preprocessing import StandardScaler
 from sklearn.semi_supervised import LabelSpreading, SelfTrainingClassifier
@@ -34,8 +35,8 @@ def budgets(truth):
 
 def peer_matrix(frame):
     """Standardized, median-filled, one-hot columns."""
-    numbers = frame.to_dummies(pl.selectors.string()).cast(pl.Float64).fill_nan(None)
-    return StandardScaler().fit_transform(numbers.fill_null(pl.all().median()).to_numpy())
+    numbers = frame.to_dummies(pl.selectors.string()).cast(pl.Float64).to_numpy()
+    return StandardScaler().fit_transform(SimpleImputer(strategy="median").fit_transform(numbers))
 
 
 def peers(X):

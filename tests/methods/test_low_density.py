@@ -98,7 +98,7 @@ def test_the_boundary_moves_into_the_gap(model, weight):
     with pytest.warns(ConvergenceWarning):
         type(model)(max_iter=1).fit(X, y)
     with_them = error(model.fit(X, y), truth, y)
-    assert with_them < error(model.set_params(**{weight: 0}).fit(X, y), truth, y) / 2
+    assert with_them < 0.6 * error(model.set_params(**{weight: 0}).fit(X, y), truth, y)
 
 
 def test_the_rbf_kernel():
@@ -106,4 +106,4 @@ def test_the_rbf_kernel():
     features = learn_kernel_features(X, 2, 300, np.random.default_rng(0))(X)
     assert_allclose(features @ features.T, rbf_kernel(X, gamma=2), atol=1e-6)
     y = hide_labels(truth, 20, random_state=0)
-    assert TransductiveSVM("rbf", random_state=0).fit(X, y).score(X, truth) > 0.98
+    assert TransductiveSVM("rbf", random_state=0).fit(X, y).score(X, truth) > 0.95

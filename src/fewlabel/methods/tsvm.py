@@ -1,5 +1,6 @@
 """The transductive SVM: the labeling of the unlabeled rows that has the widest margin."""
 
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -109,7 +110,12 @@ class TransductiveSVM(ScaledClassifier):
             self.features_ = learn_kernel_features(sample, self.gamma, self.n_landmarks, rng)
             sample = self.features_(sample)
         self.C_ = self.C or 10 / (squared_norms(sample).mean() or 1)
-        self._anneal(sample, labels.take(rows), class_shares(labels, self.class_shares, LOOSE))
+        shares, known = class_shares(labels, self.class_shares, LOOSE), labels.take(rows)
+        self._anneal(sample, known, shares)
+        if shares.firmness == np.inf:  # The plane need not agree with all of its own labels.
+            shifts = shares.offsets(_TRUST * _per_class(self.linear_(sample)[known.unlabeled]))
+            intercepts = self.linear_.intercepts
+            self.linear_ = replace(self.linear_, intercepts=intercepts + shifts[-len(intercepts) :] / _TRUST)
         return self._predict_proba(X)
 
     def _anneal(self, X: Matrix, labels: Labels, shares: Shares) -> None:
