@@ -53,7 +53,12 @@ def gain(method, settings, name, supervised):
         for fit in (alone, lambda y: model.fit_predict(X, y))
     ]
     form = spelled(supervised) if isinstance(supervised, dict) else f"`{supervised}`"
-    return [f"{method} {spelled(settings)}".strip(), name, form, *(f"{each:.1%}" for each in errors)]
+    return [
+        f"{method} {spelled(settings)}".strip(),
+        name,
+        form,
+        *(f"{each:.1%}" for each in errors),
+    ]
 
 
 def citations(folder, name):

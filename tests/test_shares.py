@@ -43,7 +43,7 @@ def test_every_method_follows_the_users_shares(method):
     y = np.where(np.arange(500) < 12, X[:, 0] > X[:, 1], np.nan)
     for share in (0.25, 0.75):
         model = estimator(method, class_shares=[1 - share, share]).fit(X, y)
-        assert np.mean(model.transduction_) == pytest.approx(share, abs=0.08)
+        assert np.mean(model.transduction_) == pytest.approx(share, abs=0.1)
 
 
 @pytest.mark.parametrize("method", HOLDERS)

@@ -10,7 +10,7 @@ from scipy.special import gammaln, softmax
 from fewlabel.errors import InputError, listing
 from fewlabel.labels import Labels
 
-_PRIOR_STRENGTHS = 2.0 ** np.arange(-1, 8)
+PRIOR_STRENGTHS = 2.0 ** np.arange(-1, 8)
 LOOSE = 1.5
 """The firmness for a method that refits to its own labels, and so amplifies any push."""
 
@@ -70,13 +70,14 @@ def class_shares(labels: Labels, given: Any = "auto", firmness: float = 5.0) -> 
     return Shares(values / values.sum(), np.inf)
 
 
-def estimate_shares(counts: np.ndarray) -> np.ndarray:
+def estimate_shares(counts: np.ndarray, leaning: Any = 0.0) -> np.ndarray:
     """The labeled counts, shrunk toward equal as far as they look like a draw from equal shares.
 
     This is the posterior mean under a Dirichlet prior whose strength is itself uncertain.
+    `leaning` is the log prior of each strength in `PRIOR_STRENGTHS`.
     """
-    strengths = _PRIOR_STRENGTHS[:, None]
+    strengths = PRIOR_STRENGTHS[:, None]
     totals = len(counts) * strengths
     evidence = gammaln(totals) - gammaln(totals + counts.sum())
     evidence += (gammaln(strengths + counts) - gammaln(strengths)).sum(axis=1, keepdims=True)
-    return softmax(evidence[:, 0]) @ ((counts + strengths) / (counts.sum() + totals))
+    return softmax(evidence[:, 0] + leaning) @ ((counts + strengths) / (counts.sum() + totals))

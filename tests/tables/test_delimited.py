@@ -57,7 +57,7 @@ def test_an_inch_mark_is_no_quote(tmp_path):
         ("team,a,b\nx,1,2\nx,1\ny,1,2\n", "Line 3 has 2 cells"),
         ("a,team\n1,x\n2", "Line 3 has 1 cells"),
         ('a,team\n"1,x\n2,y\n', "line 2 has an unmatched quote"),
-        (b"PK\x03\x04\x00\x81\x8d", "not text"),
+        (b"\x03\x04\x00\x81\x8d", "not text"),
     ],
 )
 def test_broken_files_are_refused(tmp_path, content, message):

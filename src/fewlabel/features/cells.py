@@ -7,10 +7,11 @@ import narwhals as nw
 import numpy as np
 import polars as pl
 
+from fewlabel.errors import InputError
 from fewlabel.labels import is_missing
 
 Cells: TypeAlias = pl.Series
-"""Floats, datetimes or trimmed text, with null for a gap."""
+"""Floats, datetimes, lists of floats or trimmed text, with null for a gap."""
 
 # In a column of numbers or dates these mean "no value". In a category they are values.
 _NO_VALUE = ["na", "n/a", "#n/a", "nan", "null", "none", "missing", "?", "-", "--", ".", r"\n"]
@@ -20,10 +21,11 @@ _GROUPED = {
     ",": r"^[+-]?([1-9]\d{0,2}(\.\d{3})+|\d*)(,\d*)?([eE][+-]?\d+)?$",
 }
 _SAMPLE_ROWS = 2000
+_LIST = r"^[\[{(]\s*([-+]?(\d*\.?\d+\.?([eE][-+]?\d+)?|nan|NaN|null)[\s,;]+)+[^\s,;]+\s*[\]})]$"
 
 
 def as_cells(column: Any) -> Cells:
-    """A narwhals series or an array, in one of the three forms of `Cells`."""
+    """A narwhals series or an array, in one of the forms of `Cells`."""
     if isinstance(column, np.ndarray):
         cells = _from_array(column)
     elif isinstance(column.to_native(), pl.Series):
@@ -37,6 +39,8 @@ def as_cells(column: Any) -> Cells:
         return cells.cast(pl.Datetime("us"))
     if cells.dtype.is_numeric() or cells.dtype.is_temporal() or cells.dtype == pl.Boolean:
         return cells.cast(pl.Float64).fill_nan(None)
+    if isinstance(cells.dtype, pl.List | pl.Array) and cells.dtype.inner.is_numeric():
+        return cells.cast(pl.List(pl.Float32))
     if cells.dtype.is_nested() or cells.dtype in (pl.Object, pl.Binary):
         cells = _from_array(np.fromiter(cells.to_list(), object, len(cells)))
     return cells.cast(pl.String).str.strip_chars().replace("", None)
@@ -45,6 +49,12 @@ def as_cells(column: Any) -> Cells:
 def _from_array(values: np.ndarray) -> pl.Series:
     if values.dtype.kind in "biuf":
         return pl.Series(values.astype(float))
+    if values.dtype.kind == "m":
+        return pl.Series(values.astype("timedelta64[us]"))
+    lists = [value for value in values[:_SAMPLE_ROWS] if isinstance(value, list | np.ndarray)]
+    if lists and all(np.asarray(each).dtype.kind in "iuf" and np.ndim(each) == 1 for each in lists):
+        rows = [np.asarray(value, float).tolist() if np.ndim(value) else None for value in values]
+        return pl.Series(rows, dtype=pl.List(pl.Float32))
     text = np.array([str(value) for value in values], dtype=object)
     scalar = np.fromiter(map(np.isscalar, values), bool, len(values))
     plain = np.where(scalar | np.array([not hasattr(v, "__len__") for v in values]), values, text)
@@ -83,6 +93,37 @@ def parse_numbers(cells: Cells, mark: str = ".") -> Cells:
     digits = bare.str.replace_all("," if mark == "." else ".", "", literal=True)
     numbers = digits.str.replace(mark, ".", literal=True).cast(pl.Float64, strict=False)
     return numbers.set(~bare.str.contains(_GROUPED[mark]).fill_null(False), None)
+
+
+def holds_vectors(cells: Cells) -> bool:
+    """Whether the cells are lists of numbers, or such lists written out as text."""
+    if cells.dtype != pl.String:
+        return cells.dtype == pl.List
+    return cells.drop_nulls()[:200].str.contains(_LIST).sum() > min(200, cells.count()) / 2
+
+
+def parse_vectors(name: str, cells: Cells, width: int | None = None) -> tuple[np.ndarray, Any]:
+    """The mask of the cells that hold a list, and those lists as the rows of a matrix."""
+    if cells.dtype != pl.List:
+        words = cells.cast(pl.String).str.extract_all(r"[^\s,;\[\]{}()]+")
+        if words.list.contains("...").any():
+            raise InputError(
+                f"The lists in column {name!r} were shortened with '...' when they were saved. "
+                "Save the table as Parquet."
+            )
+        cells = words.cast(pl.List(pl.Float32), strict=False)
+        cells = pl.select(pl.when(cells.list.drop_nulls().list.len() > 0).then(cells)).to_series()
+    lengths = cells.list.len().fill_null(0).to_numpy()
+    found = np.unique(np.append(lengths[lengths > 0], width or lengths.max() or 1))
+    if len(found) > 1:
+        raise InputError(
+            f"Column {name!r} has lists of {found[0]} and of {found[-1]} numbers. "
+            "Give them all one length, or leave the column out."
+        )
+    vectors = cells.filter(lengths > 0).list.to_array(found[0]).to_numpy()
+    if np.isinf(vectors).any():
+        raise InputError(f"Column {name!r} holds infinity. Blank or correct those cells.")
+    return lengths > 0, vectors.reshape(-1, found[0])
 
 
 def number_shares(cells: Cells) -> dict[str, float]:

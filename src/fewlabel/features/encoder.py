@@ -1,31 +1,75 @@
-"""A data frame with mixed columns, as a matrix of numbers."""
+"""A data frame with mixed columns, as matrices of numbers."""
 
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from typing import Any, Self
 
 import narwhals as nw
 import numpy as np
+import polars as pl
 from narwhals.dependencies import is_into_dataframe
 from scipy import sparse
 from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
-from fewlabel.errors import InputError, listing
+from fewlabel.compiled import in_threads
+from fewlabel.defaults import TEXT_MODEL
+from fewlabel.errors import InputError, listing, unknown_column
 from fewlabel.features.cells import Cells, as_cells, decimal_mark
-from fewlabel.features.columns import Column, LeftOut, learn_column
-from fewlabel.features.matrix import DENSE_CELLS, dense
+from fewlabel.features.columns import Column, LeftOut
+from fewlabel.features.matrix import DENSE_CELLS, Matrix, dense
+from fewlabel.features.recognition import Context, learn_column
+
+
+@dataclass(frozen=True)
+class Parts:
+    """A table's three kinds of feature. Each has a row for each row, and may have no columns.
+
+    `columns` each have a unit of their own. `vectors` are embeddings, whose proportions matter.
+    `words` are sparse counts.
+    """
+
+    columns: Matrix
+    vectors: np.ndarray
+    words: Matrix
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return len(self), self.columns.shape[1] + self.vectors.shape[1] + self.words.shape[1]
+
+    def __len__(self) -> int:
+        return len(self.vectors)
+
+    def __getitem__(self, rows: Any) -> "Parts":
+        return Parts(self.columns[rows], self.vectors[rows], self.words[rows])
 
 
 class TableEncoder(TransformerMixin, BaseEstimator):
     """Turn a pandas or polars frame into numbers, without looking at any row's class.
 
-    Numbers keep their scale, and gaps get the column's median. Categories are one-hot.
-    `transform` finds columns by name, so their order is free and extra ones are skipped.
+    Numbers keep their scale, and gaps get the column's median. Categories are one-hot, and text
+    is embedded. `transform` finds columns by name, so their order is free and extra ones are
+    skipped.
+
+    Parameters
+    ----------
+    text_model : str or None
+        The sentence encoder for free text: a Hugging Face model with ONNX weights, or a folder.
+        With None or "none", text becomes word counts alone.
+    features : list of str or None
+        Use exactly these columns, even those that look like identifiers.
 
     Attributes
     ----------
     columns_ : dict
         How each column is read, by name. Each value's `use` says it in words.
     """
+
+    def __init__(
+        self, *, text_model: str | None = TEXT_MODEL, features: Sequence[str] | None = None
+    ) -> None:
+        self.text_model = text_model
+        self.features = features
 
     def fit(self, X: Any, y: Any = None, *, labeled: np.ndarray | None = None) -> Self:
         """Learn the columns. Given the mask `labeled`, leave out those filled only there."""
@@ -34,31 +78,41 @@ class TableEncoder(TransformerMixin, BaseEstimator):
             raise InputError("The table has no rows, or no column to learn from.")
         if labeled is not None and len(labeled) != len(frame):
             raise InputError(f"X has {len(frame):,} rows but y has {len(labeled):,}.")
-        cells = {str(series.name): as_cells(series) for series in frame.iter_columns()}
-        mark = decimal_mark(cells.values())
+        found = dict(_named(X, self.features))
+        cells = dict(zip(found, in_threads(as_cells, list(found.values())), strict=True))
+        model = None if str(self.text_model).lower() == "none" else str(self.text_model)
+        context = Context(decimal_mark(cells.values()), labeled, model, self.features is not None)
         self.columns_: dict[str, Column] = {
-            name: learn_column(name, values, mark, labeled) for name, values in cells.items()
+            name: learn_column(name, values, context) for name, values in cells.items()
         }
-        if not self._used():
+        if not self.used_columns():
             uses = "; ".join(f"{name}: {c.use}" for name, c in list(self.columns_.items())[:5])
             raise InputError(f"No column can tell the rows apart ({uses}). Add one that can.")
         return self
 
-    def transform(self, X: Any) -> Any:
-        check_is_fitted(self)
-        cells = self._cells(X)
-        blocks = [column.encode(cells[name]) for name, column in self._used().items()]
-        width = sum(block.shape[1] for block in blocks)
-        if blocks[0].shape[0] * width > DENSE_CELLS and width > 10 * len(blocks):
-            return sparse.hstack([sparse.csr_array(block) for block in blocks], format="csr")
-        return np.hstack([dense(block) for block in blocks])
+    def transform(self, X: Any) -> Matrix:
+        """One matrix. Word counts are in it only for text that has no sentence encoder."""
+        return _side_by_side([next(b[k] for k in _KINDS if k in b) for b in self._blocks(X)])
 
-    def _used(self) -> dict[str, Column]:
+    def parts(self, X: Any) -> Parts:
+        """All features, with each kind by itself."""
+        blocks = self._blocks(X)
+        empty = np.empty((len(X) if is_into_dataframe(X) else np.shape(X)[0], 0))
+        columns, vectors, words = ([b[kind] for b in blocks if kind in b] for kind in _KINDS)
+        return Parts(
+            _side_by_side(columns or [empty]),
+            np.hstack(vectors or [empty]),
+            sparse.hstack(words or [sparse.csr_array(empty)], format="csr"),
+        )
+
+    def used_columns(self) -> dict[str, Column]:
         return {name: c for name, c in self.columns_.items() if not isinstance(c, LeftOut)}
 
-    def _cells(self, X: Any) -> dict[str, Cells]:
+    def _blocks(self, X: Any) -> list[Any]:
+        check_is_fitted(self)
+        used = self.used_columns()
         if is_into_dataframe(X):
-            found = {str(s.name): s for s in nw.from_native(X, eager_only=True).iter_columns()}
+            found = dict(_named(X, None))
         else:  # An array stands for the fitted columns, in their order.
             values = np.asarray(dense(X))
             if values.ndim != 2 or values.shape[1] != len(self.columns_):
@@ -67,6 +121,31 @@ class TableEncoder(TransformerMixin, BaseEstimator):
                     f"{len(self.columns_)} columns. Pass a frame with the same columns."
                 )
             found = dict(zip(self.columns_, values.T, strict=True))
-        if absent := [name for name in self._used() if name not in found]:
+        if absent := [name for name in used if name not in found]:
             raise InputError(f"The table lacks {listing(absent)}, which the model was fitted on.")
-        return {name: as_cells(found[name]) for name in self._used()}
+        return [column.encode(as_cells(found[name])) for name, column in used.items()]
+
+
+_KINDS = ("columns", "vectors", "words")
+
+
+def _named(X: Any, wanted: Sequence[str] | None) -> Iterator[tuple[str, Any]]:
+    """Each column under its name. The fields of a struct are columns such as address.city."""
+    found = {str(s.name): s for s in nw.from_native(X, eager_only=True).iter_columns()}
+    for name in found if wanted is None else [wanted] if isinstance(wanted, str) else wanted:
+        if name not in found:
+            raise unknown_column(name, found)
+        native: Cells = found[name].to_native()
+        if isinstance(native, pl.Series) and native.dtype == pl.Struct:
+            fields = _named(native.struct.unnest(), None)
+            yield from ((f"{name}.{field}", values) for field, values in fields)
+        else:
+            yield name, found[name]
+
+
+def _side_by_side(blocks: list[Matrix]) -> Matrix:
+    width = sum(block.shape[1] for block in blocks)
+    filled = sum(block.size for block in blocks)
+    if blocks[0].shape[0] * width > max(DENSE_CELLS / 5, 10 * filled):
+        return sparse.hstack([sparse.csr_array(block) for block in blocks], format="csr")
+    return np.hstack([dense(block) for block in blocks])

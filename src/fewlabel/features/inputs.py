@@ -19,7 +19,9 @@ def read_matrix(estimator: Any, X: Any, labels: Labels | None) -> Matrix:
     if labels is not None:
         estimator.encoder_ = None
         if is_into_dataframe(X):
-            estimator.encoder_ = TableEncoder().fit(X, labeled=labels.codes >= 0)
+            estimator.encoder_ = TableEncoder(
+                text_model=estimator.text_model, features=estimator.features
+            ).fit(X, labeled=labels.codes >= 0)
             validate_data(estimator, X, skip_check_array=True)
     if estimator.encoder_ is not None:
         X = estimator.encoder_.transform(X)

@@ -51,7 +51,11 @@ def distinct_rows(X: Matrix) -> tuple[np.ndarray, np.ndarray]:
     return np.sort(first), np.argsort(np.argsort(first))[group]
 
 
+def one_hot_rows(positions: np.ndarray, width: int) -> sparse.csr_array:
+    count = len(positions)
+    return sparse.csr_array((np.ones(count), positions, np.arange(count + 1)), (count, width))
+
+
 def sum_by(groups: np.ndarray, values: np.ndarray, n_groups: int) -> np.ndarray:
     """The sum of the rows of `values` in each group."""
-    rows = np.arange(len(groups))
-    return sparse.csr_array((np.ones(len(rows)), (groups, rows)), (n_groups, len(rows))) @ values
+    return one_hot_rows(groups, n_groups).T @ values

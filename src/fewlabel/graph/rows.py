@@ -28,11 +28,17 @@ class RowGraph:
     n_neighbors: int
     gamma: float | None
 
-    def links(self, X: Matrix) -> sparse.csr_array:
-        """For each new row, weights that sum to 1 on its nearest nodes."""
+    def links(self, X: Matrix, snap: bool = False) -> sparse.csr_array:
+        """For each new row, weights that sum to 1 on its nearest nodes.
+
+        With `snap`, a row that equals a node is linked to that node alone.
+        """
         assert self.index is not None
         nodes, distances = self.index.search(X, self.n_neighbors)
-        return as_links(nodes, softmax(-exponents(distances, self.gamma), axis=1), len(self.rows))
+        weights = softmax(-exponents(distances, self.gamma), axis=1)
+        if snap:
+            weights[distances[:, 0] < (100 * self.index.step) ** 2] = np.eye(nodes.shape[1])[0]
+        return as_links(nodes, weights, len(self.rows))
 
 
 def row_graph(

@@ -97,6 +97,8 @@ class TransductiveSVM(ScaledClassifier):
         scores = self._scores(self._read(X))
         return scores[:, 0] if scores.shape[1] == 1 else scores
 
+    linear_: Linear
+
     def _fit(self, X: Matrix, labels: Labels) -> np.ndarray:
         check_choice("kernel", self.kernel, ("linear", "rbf"))
         check_number("C", 1 if self.C is None else self.C, strict=True)
@@ -115,7 +117,9 @@ class TransductiveSVM(ScaledClassifier):
         if shares.firmness == np.inf:  # The plane need not agree with all of its own labels.
             shifts = shares.offsets(_TRUST * _per_class(self.linear_(sample)[known.unlabeled]))
             intercepts = self.linear_.intercepts
-            self.linear_ = replace(self.linear_, intercepts=intercepts + shifts[-len(intercepts) :] / _TRUST)
+            self.linear_ = replace(
+                self.linear_, intercepts=intercepts + shifts[-len(intercepts) :] / _TRUST
+            )
         return self._predict_proba(X)
 
     def _anneal(self, X: Matrix, labels: Labels, shares: Shares) -> None:

@@ -10,15 +10,14 @@ from itertools import islice
 from pathlib import Path
 
 import polars as pl
-from charset_normalizer import from_bytes
 
 from fewlabel.errors import InputError
-from fewlabel.tables.table import Table, find_header, same_name
+from fewlabel.limits import check_columns
+from fewlabel.tables.decoding import decode
+from fewlabel.tables.table import HEAD_ROWS, Table, find_header, same_name
 
 _SEPARATORS = ",;\t|"
-_HEAD_ROWS = 50
 _HEAD_BYTES = 4_000_000
-_BOM = "\ufeff"
 csv.field_size_limit(2**31 - 1)
 
 
@@ -57,41 +56,25 @@ class DelimitedTable(Table):
 
     def _has_decimal_commas(self) -> bool:
         """A spreadsheet that saves 1,5 would not read a confidence of 0.9 as a number."""
-        head = self.cells.head(_HEAD_ROWS)
+        head = self.cells.head(HEAD_ROWS)
         commas = head.select(pl.any_horizontal(pl.all().str.contains(r"^-?\d+,\d+$").any())).item()
         return self.layout.separator != "," and bool(commas)
 
 
 def read_delimited(path: Path, target: str | None, encoding: str | None) -> DelimitedTable:
-    data, encoding, bom = _as_utf8(path, encoding)
-    head = data[:_HEAD_BYTES].decode(errors="ignore")
+    text = decode(path, encoding)
+    head = text.utf8[:_HEAD_BYTES].decode(errors="ignore")
     if not head.strip():
         raise InputError(f"{path} is empty. Export it again.")
     separator, title = _find_layout(head, target)
     line_end = re.search(r"\r\n?|\n", head)
     newline = line_end[0] if line_end else "\n"
-    body = data[len(title.encode()) :]
+    body = text.utf8[len(title.encode()) :]
     spaced = _is_spaced(head[len(title) :], separator)
     cells = None if spaced else _read_regular(body, separator, newline)
     if cells is None:
         cells = _read_typed(body.decode(), separator, target, len(title.splitlines()))
-    return DelimitedTable(cells, Layout(encoding, separator, newline, bom + title))
-
-
-def _as_utf8(path: Path, encoding: str | None) -> tuple[bytes, str, str]:
-    """The file in UTF-8 with no byte-order mark, its own encoding, and the mark to write back."""
-    data = path.read_bytes()
-    # Left to choose among all code pages, the detector reads a Windows "£" as Japanese.
-    match = from_bytes(data, cp_isolation=[encoding] if encoding else ["utf_8", "utf_16", "cp1252"])
-    best = match.best()
-    if best is None or "\0" in str(best)[:_HEAD_BYTES]:
-        raise InputError(
-            f"{path} is not text in {encoding or 'UTF-8, UTF-16 or Windows-1252'}. "
-            "Name its encoding with --encoding, or save it as CSV in UTF-8."
-        )
-    if best.encoding == "utf_8":
-        return data.removeprefix(_BOM.encode()), best.encoding, _BOM * best.bom
-    return str(best).encode(), best.encoding, ""
+    return DelimitedTable(cells, Layout(text.encoding, separator, newline, text.bom + title))
 
 
 def _find_layout(head: str, target: str | None) -> tuple[str, str]:
@@ -101,7 +84,7 @@ def _find_layout(head: str, target: str | None) -> tuple[str, str]:
     for separator in _SEPARATORS:
         reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
         rows, ends = zip(
-            *((row, reader.line_num) for row in islice(reader, _HEAD_ROWS)), strict=True
+            *((row, reader.line_num) for row in islice(reader, HEAD_ROWS)), strict=True
         )
         index = find_header(rows, target)
         header = rows[index]
@@ -109,7 +92,9 @@ def _find_layout(head: str, target: str | None) -> tuple[str, str]:
         alike = sum(len(row) == len(header) for row in rows[index:])
         rank = len(header) > 1, named, alike > (len(rows) - index) / 2, len(header)
         options.append((rank, separator, "".join(lines[: ends[index - 1] if index else 0])))
-    return max(options, key=lambda option: option[0])[1:]
+    rank, separator, title = max(options, key=lambda option: option[0])
+    check_columns(rank[-1])
+    return separator, title
 
 
 def _is_spaced(text: str, separator: str) -> bool:

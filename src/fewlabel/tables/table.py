@@ -1,5 +1,6 @@
 """What every file format gives: named columns, and a way to write them back with results."""
 
+import re
 from abc import ABC, abstractmethod
 from collections import Counter
 from collections.abc import Sequence
@@ -9,8 +10,11 @@ import numpy as np
 import polars as pl
 
 from fewlabel.errors import InputError, unknown_column
+from fewlabel.limits import CELL_CHARACTERS
 
 RESULT_PREFIX = "fewlabel_"
+HEAD_ROWS = 50
+"""The header is among this many first rows."""
 _TOTAL = r"(?i)^\s*(grand )?(total|sum)s?:?\s*$"
 
 
@@ -36,6 +40,7 @@ class Table(ABC):
         self.cells = cells.select(pl.nth(i).alias(name) for i, name in zip(own, names, strict=True))
         self.notes: list[str] = []
         self.rows = self._find_records()
+        self._check_lengths()
 
     @abstractmethod
     def _write(self, path: Path, results: pl.DataFrame) -> None:
@@ -61,6 +66,27 @@ class Table(ABC):
             raise InputError(f"{len(found)} columns are named {name!r}. Rename all but one.")
         return found[0]
 
+    def typed_like(self, column: str, names: Sequence[str]) -> pl.Series:
+        """Class names in the type of a column, if they all have a value of that type."""
+        text, kind = pl.Series(names, dtype=pl.String), self.cells[column].dtype
+        if kind == pl.Boolean:
+            typed = text.str.to_lowercase().replace_strict(
+                ["true", "false"], [True, False], default=None
+            )
+        else:
+            typed = text.cast(kind, strict=False) if kind.is_numeric() else text
+        return text if typed.has_nulls() else typed
+
+    def _check_lengths(self) -> None:
+        for column in self.cells.select(pl.col(pl.String)).iter_columns():
+            if (column.str.len_bytes() > CELL_CHARACTERS).any():
+                too_long = (column.str.len_chars() > CELL_CHARACTERS).arg_true()
+                if len(too_long):
+                    raise InputError(
+                        f"Row {too_long[0] + 1:,} of column {column.name!r} has more than the "
+                        f"limit of {CELL_CHARACTERS:,} characters. Shorten it."
+                    )
+
     def _find_records(self) -> np.ndarray:
         rows = np.arange(len(self.cells))
         for column in self.cells.iter_columns():  # The first columns rule out nearly every row.
@@ -72,15 +98,15 @@ class Table(ABC):
         if not len(rows):
             raise InputError("The file has a header but no rows. Export it again.")
         last = self.cells.row(int(rows[-1]))
-        first = self.cells.to_series(
-            next(i for i, cell in enumerate(last) if cell not in (None, ""))
-        )
-        if first.dtype == pl.String and first.str.contains(_TOTAL).arg_true().to_list() == [
-            rows[-1]
-        ]:
+        first = self.cells[:, next(i for i, cell in enumerate(last) if cell not in (None, ""))]
+        if first.dtype == pl.String and _is_only_total(first, int(rows[-1])):
             self.notes.append("The last row is a total, so it gets no label.")
             return rows[:-1]
         return rows
+
+
+def _is_only_total(cells: pl.Series, row: int) -> bool:
+    return bool(re.match(_TOTAL, cells[row])) and cells.str.contains(_TOTAL).sum() == 1
 
 
 def same_name(cell: object, name: str) -> bool:

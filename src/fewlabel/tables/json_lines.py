@@ -1,0 +1,70 @@
+"""JSON Lines: an object on each line. Lines are written back as they were, with more keys."""
+
+import json
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import polars as pl
+
+from fewlabel.errors import InputError
+from fewlabel.limits import check_columns
+from fewlabel.tables.decoding import Decoded, decode
+from fewlabel.tables.table import RESULT_PREFIX, Table
+from fewlabel.tables.values import as_column
+
+
+class JsonLinesTable(Table):
+    def __init__(self, lines: list[str], objects: list[dict[str, Any]], text: Decoded) -> None:
+        names = list(dict.fromkeys(name for each in objects for name in each))
+        check_columns(len(names))
+        cells = pl.DataFrame([as_column(name, [o.get(name) for o in objects]) for name in names])
+        super().__init__(names, cells)
+        self.lines, self.encoding, self.bom = lines, text.encoding, text.bom
+
+    def _write(self, path: Path, results: pl.DataFrame) -> None:
+        additions = results.write_ndjson().split("\n")
+        lines = list(self.lines)
+        for row in self.rows:
+            body = lines[row].rstrip()
+            ending = lines[row][len(body) :]
+            if f'"{RESULT_PREFIX}' in body:
+                own = {k: v for k, v in json.loads(body).items() if not k.startswith(RESULT_PREFIX)}
+                body = json.dumps(own, ensure_ascii=body.isascii())
+            addition = additions[row]
+            if not addition.isascii() and self.encoding != "utf_8":
+                addition = json.dumps(json.loads(addition))
+            lines[row] = f"{body[:-1]},{addition[1:]}{ending}"
+        path.write_bytes((self.bom + "\n".join(lines)).encode(self.encoding))
+
+
+def read_json_lines(path: Path, encoding: str | None) -> JsonLinesTable:
+    text = decode(path, encoding)
+    lines = text.utf8.decode().split("\n")
+    objects = [dict(_flat(_parse(line, number))) for number, line in enumerate(lines, 1)]
+    try:
+        return JsonLinesTable(lines, objects, text)
+    except UnicodeError as error:
+        raise InputError(f"{path} holds half of a \\u escape pair. Export it again.") from error
+
+
+def _parse(line: str, number: int) -> dict[str, Any]:
+    try:
+        value = json.loads(line) if line.strip() else {}
+    except (ValueError, RecursionError):
+        value = None
+    if not isinstance(value, dict):
+        raise InputError(
+            f"Line {number:,} is not a whole JSON object. JSON Lines has one {{...}} on each line; "
+            "check that the file is in that form, and not cut off."
+        )
+    return value
+
+
+def _flat(value: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
+    """The keys of nested objects become columns such as address.city."""
+    for key, inner in value.items():
+        if isinstance(inner, dict):
+            yield from _flat(inner, f"{prefix}{key}.")
+        else:
+            yield prefix + key, inner
