@@ -7,6 +7,8 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from fewlabel.auto.classifier import AutoClassifier as AutoClassifier
+    from fewlabel.auto.suggestion import suggest as suggest
     from fewlabel.methods.cluster import ClusterThenLabelClassifier as ClusterThenLabelClassifier
     from fewlabel.methods.entropy import (
         EntropyRegularizedClassifier as EntropyRegularizedClassifier,
@@ -20,6 +22,7 @@ if TYPE_CHECKING:
     from fewlabel.methods.tsvm import TransductiveSVM as TransductiveSVM
 
 _HOMES = {
+    "AutoClassifier": "auto.classifier",
     "ClusterThenLabelClassifier": "methods.cluster",
     "EntropyRegularizedClassifier": "methods.entropy",
     "GaussianEMClassifier": "methods.gaussian_em",
@@ -29,8 +32,9 @@ _HOMES = {
     "TransductiveSVM": "methods.tsvm",
     "SelfLearningClassifier": "methods.self_learning",
     "StumpBoostClassifier": "methods.stumps",
+    "suggest": "auto.suggestion",
 }
-_MODULES = ("bounds", "features", "graph", "model_selection")
+_MODULES = ("auto", "bounds", "features", "graph", "model_selection")
 
 __all__ = list(_HOMES)
 

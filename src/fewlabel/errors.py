@@ -6,6 +6,11 @@ from collections.abc import Collection
 from difflib import get_close_matches
 from numbers import Integral, Real
 
+NEEDS_LINKS = (
+    "This model was fitted on a graph alone, so it cannot place new rows without their links. "
+    "Add them to the graph as unlabeled rows, and fit again."
+)
+
 
 class InputError(ValueError):
     """Bad input. The message names the cause and the fix."""

@@ -46,6 +46,18 @@ class Labels:
     def take(self, rows: np.ndarray) -> "Labels":
         return Labels(self.classes, self.codes[rows])
 
+    def without(self, rows: np.ndarray) -> "Labels":
+        """The same rows, with the labels of some hidden."""
+        codes = self.codes.copy()
+        codes[rows] = -1
+        return Labels(self.classes, codes)
+
+    def sample_labeled(self, most: int, rng: np.random.Generator) -> np.ndarray:
+        """Labeled rows in random order: the first of each class, and then the next ones."""
+        order = rng.permutation(self.labeled)
+        first = np.unique(self.codes[order], return_index=True)[1]
+        return np.concatenate([order[first], np.delete(order, first)])[: max(most, len(first))]
+
     def sample(self, most_unlabeled: int, rng: np.random.Generator) -> np.ndarray:
         """All labeled rows and a uniform sample of the others, in their order."""
         if len(self.unlabeled) <= most_unlabeled:

@@ -99,9 +99,7 @@ def hide_labels(y: Any, n_labels: int, *, random_state: int | None = None) -> np
     y = as_vector(y)
     labels = encode_labels(y, None)
     check_number("n_labels", n_labels, len(labels.classes), len(labels.labeled), whole=True)
-    order = np.random.default_rng(random_state).permutation(labels.labeled)
-    first = np.unique(labels.codes[order], return_index=True)[1]
-    kept = np.concatenate([order[first], np.delete(order, first)])[:n_labels]
+    kept = labels.sample_labeled(n_labels, np.random.default_rng(random_state))
     # Floats cannot tell larger integers apart.
     numeric = labels.classes.dtype.kind in "iuf" and np.abs(labels.classes).max() < 2**53
     hidden = np.full(len(y), np.nan if numeric else None)

@@ -9,13 +9,27 @@ from sklearn.utils import get_tags
 from sklearn.utils.validation import validate_data
 
 from fewlabel.errors import InputError
-from fewlabel.features.encoder import TableEncoder
+from fewlabel.features.encoder import Parts, TableEncoder
 from fewlabel.features.matrix import Matrix
 from fewlabel.labels import Labels
 
 
 def read_matrix(estimator: Any, X: Any, labels: Labels | None) -> Matrix:
     """Check X against the estimator's tags. A frame is encoded, by `estimator.encoder_`."""
+    if encoder := _encoder(estimator, X, labels):
+        return _checked(estimator, encoder.transform(X))
+    return _read_array(estimator, X, labels)
+
+
+def read_parts(estimator: Any, X: Any, labels: Labels | None) -> Parts:
+    """The same, with each kind of feature by itself."""
+    if encoder := _encoder(estimator, X, labels):
+        return encoder.parts(X)
+    X = _read_array(estimator, X, labels)
+    return Parts(X, np.empty((X.shape[0], 0)), sparse.csr_array((X.shape[0], 0)))
+
+
+def _encoder(estimator: Any, X: Any, labels: Labels | None) -> TableEncoder | None:
     if labels is not None:
         estimator.encoder_ = None
         if is_into_dataframe(X):
@@ -23,17 +37,22 @@ def read_matrix(estimator: Any, X: Any, labels: Labels | None) -> Matrix:
                 text_model=estimator.text_model, features=estimator.features
             ).fit(X, labeled=labels.codes >= 0)
             validate_data(estimator, X, skip_check_array=True)
-    if estimator.encoder_ is not None:
-        X = estimator.encoder_.transform(X)
-    else:
-        X = validate_data(
-            estimator,
-            X,
-            reset=labels is not None,
-            accept_sparse="csr",
-            dtype=[np.float64, np.float32],
-            ensure_all_finite=False,
-        )
+    return estimator.encoder_
+
+
+def _read_array(estimator: Any, X: Any, labels: Labels | None) -> Matrix:
+    X = validate_data(
+        estimator,
+        X,
+        reset=labels is not None,
+        accept_sparse="csr",
+        dtype=[np.float64, np.float32],
+        ensure_all_finite=False,
+    )
+    return _checked(estimator, X)
+
+
+def _checked(estimator: Any, X: Matrix) -> Matrix:
     if sparse.issparse(X):
         X = sparse.csr_array(X)
         if not X.has_canonical_format:

@@ -69,7 +69,8 @@ def posteriors(log_densities: np.ndarray, log_priors: np.ndarray) -> tuple[np.nd
     peaks = scores.max(axis=0)
     scores -= peaks
     # Smaller memberships change nothing, and would fill later products with slow subnormals.
-    np.exp(np.maximum(scores, -200, out=scores), out=scores)
+    floor = -200 if scores.dtype == np.float64 else -30
+    np.exp(np.maximum(scores, floor, out=scores), out=scores)
     totals = scores.sum(axis=0)
     scores /= totals
     return scores, float(peaks.sum() + np.log(totals).sum())

@@ -28,9 +28,13 @@ class Gaussians:
     log_determinants: np.ndarray
     linear: np.ndarray
 
+    @property
+    def constants(self) -> np.ndarray:
+        return (self.log_determinants - np.sum(self.linear * self.means, axis=1)) / 2
+
     def __call__(self, X: np.ndarray) -> np.ndarray:
         scores = self.linear @ X.T
-        scores += ((self.log_determinants - np.sum(self.linear * self.means, axis=1)) / 2)[:, None]
+        scores += self.constants[:, None]
         if self.kind == "full":
             for score, precision in zip(scores, self.precisions, strict=True):
                 score -= np.einsum("ij,ij->i", X @ precision, X) / 2

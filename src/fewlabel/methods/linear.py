@@ -7,7 +7,6 @@ from typing import TypeAlias
 
 import numpy as np
 from scipy.optimize import minimize
-from scipy.special import log_softmax
 
 from fewlabel.compiled import one_blas_thread
 from fewlabel.features.matrix import Matrix
@@ -61,8 +60,10 @@ def fit_linear(
 
 
 def cross_entropy(scores: np.ndarray, one_hot: np.ndarray) -> tuple[float, np.ndarray]:
-    logs = log_softmax(scores, axis=1)
-    return -float(np.sum(one_hot * logs)), np.exp(logs) - one_hot
+    """A row counts for the sum of its row of `one_hot`."""
+    logs = scores - scores.max(axis=1, keepdims=True)
+    logs -= np.log(np.exp(logs).sum(axis=1, keepdims=True))
+    return -float(np.vdot(one_hot, logs)), np.exp(logs) * one_hot.sum(axis=1)[:, None] - one_hot
 
 
 def fit_logistic(X: Matrix, labels: Labels, C: float = 1.0) -> Linear:

@@ -6,7 +6,7 @@ from typing import Any, Self
 import numpy as np
 from scipy.special import softmax
 
-from fewlabel.errors import InputError, check_choice, check_number
+from fewlabel.errors import NEEDS_LINKS, InputError, check_choice, check_number
 from fewlabel.features.matrix import Matrix, sum_by
 from fewlabel.graph.propagation import harmonic, poisson, reached, spreading
 from fewlabel.graph.rows import row_graph
@@ -93,10 +93,7 @@ class GraphClassifier(ScaledClassifier):
 
     def _read(self, X: Any, labels: Labels | None = None) -> Matrix:
         if labels is None and self.graph_.index is None:
-            raise InputError(
-                "This model was fitted on a graph alone, so it cannot place new rows without their "
-                "links. Add them to the graph as unlabeled rows, refit, and read transduction_."
-            )
+            raise InputError(NEEDS_LINKS)
         return None if X is None and labels is not None else super()._read(X, labels)
 
     def _fit(self, X: Matrix, labels: Labels, graph: Any = None) -> np.ndarray:

@@ -6,6 +6,7 @@ import fewlabel
 from fewlabel.errors import check_choice
 
 METHODS: dict[str, tuple[str, dict[str, Any]]] = {
+    "auto": ("AutoClassifier", {}),
     "self-learning": ("SelfLearningClassifier", {}),
     "gaussian-em": ("GaussianEMClassifier", {}),
     "multinomial-em": ("MultinomialEMClassifier", {}),
@@ -17,7 +18,7 @@ METHODS: dict[str, tuple[str, dict[str, Any]]] = {
     "spreading": ("GraphClassifier", {"method": "spreading"}),
     "poisson": ("GraphClassifier", {"method": "poisson"}),
 }
-DEFAULT_METHOD = "self-learning"
+DEFAULT_METHOD = "auto"
 
 
 def make_estimator(method: str, seed: int) -> Any:
