@@ -11,10 +11,21 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.preprocessing import StandardScaler
 from sklearn.semi_supervised import LabelSpreading, SelfTrainingClassifier
 
-from benchmarks.common import read_table
+from benchmarks.common import error, read_table
+from fewlabel.model_selection import hide_labels
 
 ROWS = 2000
 SEEDS = range(5)
+KEPT_ASIDE = {
+    "bank_marketing",
+    "coil",
+    "covertype",
+    "optdigits",
+    "phoneme",
+    "segment",
+    "splice",
+    "wdbc",
+}
 
 
 def read_sample(path):
@@ -64,3 +75,14 @@ def peers(X):
         "GraphLearning Laplace": on_graph(graphlearning.ssl.laplace),
         "GraphLearning Poisson": on_graph(graphlearning.ssl.poisson),
     }
+
+
+def peer_errors(path, n_labels):
+    """Each peer's mean error on a table."""
+    frame, truth = read_sample(path)
+    splits = [hide_labels(truth, n_labels, random_state=seed) for seed in SEEDS]
+    with warnings.catch_warnings(action="ignore"):
+        return {
+            name: float(np.mean([error(fit(y), truth, y) for y in splits]))
+            for name, fit in peers(peer_matrix(frame)).items()
+        }

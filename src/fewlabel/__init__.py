@@ -20,6 +20,8 @@ if TYPE_CHECKING:
     from fewlabel.methods.self_learning import SelfLearningClassifier as SelfLearningClassifier
     from fewlabel.methods.stumps import StumpBoostClassifier as StumpBoostClassifier
     from fewlabel.methods.tsvm import TransductiveSVM as TransductiveSVM
+    from fewlabel.storage import load as load
+    from fewlabel.storage import save as save
 
 _HOMES = {
     "AutoClassifier": "auto.classifier",
@@ -32,9 +34,11 @@ _HOMES = {
     "TransductiveSVM": "methods.tsvm",
     "SelfLearningClassifier": "methods.self_learning",
     "StumpBoostClassifier": "methods.stumps",
+    "load": "storage",
+    "save": "storage",
     "suggest": "auto.suggestion",
 }
-_MODULES = ("auto", "bounds", "features", "graph", "model_selection")
+_MODULES = ("audit", "auto", "bounds", "features", "graph", "model_selection")
 
 __all__ = list(_HOMES)
 

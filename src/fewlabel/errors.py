@@ -6,6 +6,10 @@ from collections.abc import Collection
 from difflib import get_close_matches
 from numbers import Integral, Real
 
+PARTITIONS = (
+    "Split it into a folder of smaller Parquet or CSV files, and pass the folder. "
+    "--scheduler then shares the work out with Dask."
+)
 NEEDS_LINKS = (
     "This model was fitted on a graph alone, so it cannot place new rows without their links. "
     "Add them to the graph as unlabeled rows, and fit again."

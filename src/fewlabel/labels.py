@@ -6,7 +6,6 @@ from numbers import Number
 from typing import Any
 
 import numpy as np
-from sklearn.utils import column_or_1d
 
 from fewlabel.errors import InputError, listing
 
@@ -75,7 +74,11 @@ def as_vector(y: Any) -> np.ndarray:
         y = np.array(y.to_list(), dtype=object)
     elif np.ma.is_masked(y):
         y = np.where(y.mask, np.array(None), y.data.astype(object))
-    return column_or_1d(np.asarray(y), warn=True)
+    if np.ndim(y := np.asarray(y)) == 1:
+        return y
+    from sklearn.utils import column_or_1d  # Slow to import, and audits need nothing else of it.
+
+    return column_or_1d(y, warn=True)
 
 
 def is_missing(y: np.ndarray) -> np.ndarray:

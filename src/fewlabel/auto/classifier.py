@@ -74,8 +74,8 @@ class AutoClassifier(SemiSupervisedClassifier):
         links = (
             None if graph is None else check_graph(graph, len(y) if X is None else np.shape(X)[0])
         )
-        if links is not None and X is None:  # Rows resemble each other if they share neighbors.
-            X = sparse.csr_array(links + sparse.eye_array(len(y)) > 0, dtype=float)
+        if links is not None and X is None:
+            X = neighborhoods(links)
         return self._fit_and_label(X, y, links=links)
 
     def _read(self, X: Any, labels: Labels | None = None) -> Parts:
@@ -97,3 +97,8 @@ class AutoClassifier(SemiSupervisedClassifier):
         tags = super().__sklearn_tags__()
         tags.input_tags.sparse = tags.input_tags.allow_nan = True
         return tags
+
+
+def neighborhoods(links: sparse.csr_array) -> sparse.csr_array:
+    """Columns for rows that have none: rows then resemble each other if they share neighbors."""
+    return sparse.csr_array(links + sparse.eye_array(links.shape[0]) > 0, dtype=float)

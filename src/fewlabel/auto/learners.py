@@ -1,6 +1,5 @@
 """Members that are judged by cross-validation: each is fitted once for every fold."""
 
-from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
@@ -17,19 +16,11 @@ from fewlabel.labels import Labels
 from fewlabel.methods.em import run_em
 from fewlabel.methods.forest import Forest
 from fewlabel.methods.gaussians import GaussianFamily
-from fewlabel.methods.linear import Linear, cross_entropy, fit_linear
+from fewlabel.methods.linear import Linear, Softmax, cross_entropy, fit_linear
 from fewlabel.shares import Shares
 
 _TREES = 100
 _SAMPLE_ROWS = 4000
-
-
-@dataclass(frozen=True)
-class Softmax:
-    linear: Linear
-
-    def __call__(self, X: np.ndarray) -> np.ndarray:
-        return softmax(self.linear(X), axis=1)
 
 
 def logistic(task: Task, view: str) -> Opinion:

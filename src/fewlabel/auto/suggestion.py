@@ -6,18 +6,18 @@ from typing import Any
 import numpy as np
 from sklearn.utils import check_consistent_length, check_random_state
 
-from fewlabel.auto.classifier import AutoClassifier
-from fewlabel.auto.preparation import learn_preparation, may_be_words
-from fewlabel.auto.views import LearningViews, Views
+from fewlabel.auto.classifier import AutoClassifier, neighborhoods
+from fewlabel.auto.points import Points
+from fewlabel.auto.preparation import may_be_words
 from fewlabel.defaults import TEXT_MODEL
 from fewlabel.errors import check_number
 from fewlabel.features.encoder import Parts
 from fewlabel.features.inputs import read_parts
 from fewlabel.features.matrix import distinct_rows
+from fewlabel.graph.building import check_graph
 from fewlabel.labels import Labels, as_vector, is_labeled, settle_marker
 from fewlabel.selection import doubtful, medoids
 
-_VIEW = "scaled/related/axes"
 _EXPLORED = 40
 _POOL = 10_000
 
@@ -60,6 +60,7 @@ def suggest(
     model = AutoClassifier(
         text_model=text_model, features=features, unlabeled=unlabeled, random_state=random_state
     )
+    X = neighborhoods(check_graph(graph)) if X is None and graph is not None else X
     y = np.full(np.shape(X)[0], np.nan) if y is None else as_vector(y)
     check_consistent_length(X, y)
     labeled = is_labeled(y, settle_marker(y, unlabeled))
@@ -97,10 +98,7 @@ class _Pool:
     ) -> None:
         self.parts, self.taken, self.rng = parts, taken, rng
         self.chosen: list[int] = []
-        sample = parts[np.sort(rng.permutation(len(parts))[:_POOL])]
-        self.preparation = learn_preparation(sample, wordy)
-        self.views = LearningViews(self.preparation(sample), 2, 0)
-        self.views[_VIEW]
+        self.points = Points(parts[np.sort(rng.permutation(len(parts))[:_POOL])], wordy)
 
     def take_typical(self, among: np.ndarray, count: int) -> None:
         rows = self.rng.permutation(among[~self.taken[among]])[: max(_POOL, 10 * count)]
@@ -126,6 +124,4 @@ class _Pool:
         return self._points(rows[:: len(rows) // _POOL + 1])
 
     def _points(self, rows: np.ndarray) -> np.ndarray:
-        if not len(rows):
-            return self.views[_VIEW][:0]
-        return Views(self.preparation(self.parts[rows]), self.views.steps)[_VIEW]
+        return self.points(self.parts[rows])

@@ -79,7 +79,7 @@ def learn_vote(evidence: Evidence) -> tuple[np.ndarray, Vote]:
     losses = ((held_out - one_hot) ** 2).sum(axis=(1, 2))
     # A member whose scores fall into clear groups has found structure, whatever the labels say.
     clarity = (softmax(_USUAL_TEMPERATURE * rest + np.log(shares)) ** 2).sum(axis=2).mean(axis=1)
-    priors = evidence.priors + 7.5 * clarity - np.log1p(losses)
+    priors = evidence.priors + 7.5 * clarity - 0.5 * np.log1p(losses)
     priors -= 1.9 * losses / np.sqrt(max(1, n_judges))
     weights = _weights(held_out, one_hot, priors, np.exp(-1.65 + 0.6 * size))
 

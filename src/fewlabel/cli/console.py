@@ -3,32 +3,34 @@
 import json
 import logging
 import warnings
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import asdict
 from typing import Any
 
 from typer import Exit, echo
 
-from fewlabel.errors import InputError
+from fewlabel.errors import PARTITIONS, InputError
 
 
 @contextmanager
-def working() -> Iterator[list[str]]:
-    """Show a step's progress, then the notes put in the list; make a user's mistake a message."""
-    notes: list[str] = []
+def perform(
+    describe: Callable[[Any], Iterable[str]], as_json: bool = False
+) -> Iterator[Callable[[Any], None]]:
+    """Show a step's progress, and then its notes and result. A user's mistake becomes a message."""
+    results: list[Any] = []
     try:
         with _progress(), warnings.catch_warnings(record=True) as caught:
-            yield notes
-    except (InputError, OSError) as error:
+            yield results.append
+    except (InputError, OSError, MemoryError) as error:
         echo(f"Error: {printable(_explain(error))}", err=True)
         raise Exit(1) from None
-    for note in dict.fromkeys([*notes, *(str(warning.message) for warning in caught)]):
+    (result,) = results
+    notes = [*getattr(result, "notes", []), *(str(warning.message) for warning in caught)]
+    for note in dict.fromkeys(notes):
         echo(f"Note: {printable(note)}", err=True)
-
-
-def print_json(result: Any) -> None:
-    echo(json.dumps(asdict(result), indent=2))
+    lines = map(printable, describe(result))
+    echo(json.dumps(asdict(result), indent=2) if as_json else "\n".join(lines))
 
 
 def printable(text: str) -> str:
@@ -37,6 +39,8 @@ def printable(text: str) -> str:
 
 
 def _explain(error: Exception) -> str:
+    if isinstance(error, MemoryError):
+        return f"The table does not fit in memory. {PARTITIONS}"
     if isinstance(error, OSError):
         place = f" ({error.filename})" if error.filename else ""
         return (

@@ -2,46 +2,110 @@
 
 from __future__ import annotations
 
-from collections import defaultdict
-from collections.abc import Sequence
+import shlex
+from collections.abc import Iterator, Sequence
+from pathlib import Path
 from typing import TYPE_CHECKING
 
-from typer import echo
-
-from fewlabel.cli.console import printable
 from fewlabel.errors import listing
+from fewlabel.report import wording
 
 if TYPE_CHECKING:
+    from fewlabel.report.data import LabelSummary
+    from fewlabel.run.audit import Draw
+    from fewlabel.run.certify import Certified
     from fewlabel.run.demo import Demo
-    from fewlabel.run.label import LabelSummary
+    from fewlabel.run.evaluate import Evaluation
+    from fewlabel.run.predict import Prediction
+    from fewlabel.run.suggest import Suggestion
 
 _MOST_CLASSES = 12
 
 
-def print_labeled(summary: LabelSummary) -> None:
-    echo(f"Labeled {summary.predicted:,} rows from {summary.given:,} labels ({summary.method}).\n")
+def labeled(summary: LabelSummary) -> Iterator[str]:
+    yield f"Labeled {summary.predicted:,} rows from {summary.given:,} labels ({summary.method})."
+    yield from wording.estimate(summary)
+    yield from filter(None, [wording.helped(summary), wording.unfamiliar(summary)])
+    if suspects := len(summary.suspect_labels):
+        yield f"Given labels that look wrong: {suspects:,}. The report lists them."
     largest = sorted(summary.classes, key=lambda count: -count.predicted)[:_MOST_CLASSES]
     rows = [[c.name, f"{c.given:,}", f"{c.predicted:,}"] for c in summary.classes if c in largest]
-    _print_table(["Class", "Given", "Predicted"], rows)
+    yield from _table(["Class", "Given", "Predicted"], rows)
     if len(summary.classes) > len(rows):
-        echo(f"  and {len(summary.classes) - len(rows):,} smaller classes")
-    echo("\nColumns")
-    by_use = defaultdict(list)
-    for name, use in summary.columns.items():
-        by_use[use].append(name)
-    for use, names in by_use.items():
-        echo(f"  {use}: {listing(names, 4)}")
-    echo(f"\nWrote {printable(summary.output)}")
+        yield f"  and {len(summary.classes) - len(rows):,} smaller classes"
+    yield from ["", "Columns"]
+    for use, names in wording.columns_by_use(summary).items():
+        yield f"  {use}: {listing(names, 4)}"
+    yield from ["", f"Wrote {summary.output} and {Path(summary.report).name}"]
+    if summary.predicted:
+        yield f"For a guarantee, run: fewlabel audit {_folder(summary.output)}"
 
 
-def print_demo(demo: Demo) -> None:
-    echo(f"$ fewlabel label {demo.source} --target digit")
-    print_labeled(demo.summary)
-    echo(f"\nTrue error, against the hidden labels: {demo.true_error:.1%}")
+def suggested(result: Suggestion) -> Iterator[str]:
+    yield f"Wrote {result.rows:,} rows to {result.sheet}"
+    yield f"Fill in its column {result.target!r} and save it. Then run label or suggest."
 
 
-def _print_table(header: Sequence[str], rows: Sequence[Sequence[str]]) -> None:
-    lines = [[printable(cell) for cell in row] for row in [header, *rows]]
-    widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
-    for first, *others in lines:
-        echo("  ".join(["", first.ljust(widths[0]), *map(str.rjust, others, widths[1:])]))
+def drawn(draw: Draw) -> Iterator[str]:
+    tolerance = f"{100 * draw.max_error:g}%"
+    yield f"Drew {draw.rows:,} of the {draw.predicted_rows:,} predictions at random."
+    yield f"If none is wrong, that proves an error of at most {wording.at_most(draw.best_bound)}."
+    yield (
+        f"With up to {draw.errors_allowed:,} wrong, all are accepted at your tolerance of "
+        f"{tolerance}. With more, the most confident ones may still be."
+    )
+    yield f"That tolerance needs at least {draw.least_rows:,} checked rows."
+    if draw.estimated_error is not None:
+        need = (
+            f"about {draw.rows_needed:,} rows would prove it for all predictions"
+            if draw.rows_needed
+            else "no number of rows would prove it for all predictions"
+        )
+        yield f"At the estimated error of {wording.percent(draw.estimated_error)}, {need}."
+    yield from ["", f"Fill in the column {draw.target!r} of {draw.sheet}"]
+    yield "Do not look at the predictions, and skip no row: a blank counts as wrong."
+    yield f"Then run: fewlabel certify {_folder(Path(draw.sheet).parent)}"
+
+
+def certified(result: Certified) -> Iterator[str]:
+    verdict, *details = wording.guarantee(result)
+    yield from [f"Guarantee: {verdict}", *details]
+    yield from (f"Earlier audit, {line}." for line in result.earlier_audits)
+    yield from [
+        "",
+        f"Wrote {result.output}, with fewlabel_accepted, and {Path(result.report).name}",
+    ]
+
+
+def predicted(result: Prediction) -> Iterator[str]:
+    kept = f", and kept {result.given:,} given labels" if result.given else ""
+    yield f"Labeled {result.predicted:,} rows{kept}. The run's guarantee does not cover them."
+    yield f"Wrote {result.output}"
+
+
+def evaluated(result: Evaluation) -> Iterator[str]:
+    yield f"Error on the hidden labels of {result.rows:,} rows, over {result.repeats} draws"
+    counts = sorted({score.labels for score in result.scores})
+    rows: dict[str, list[str]] = {}
+    for score in result.scores:
+        rows.setdefault(score.method, [score.method]).append(
+            f"{score.error:.1%} ± {score.deviation:.1%}"
+        )
+    yield from _table(["Method", *(f"{count:,} labels" for count in counts)], list(rows.values()))
+
+
+def demonstrated(demo: Demo) -> Iterator[str]:
+    yield f"$ fewlabel label {demo.source} --target digit"
+    yield from labeled(demo.summary)
+    yield from ["", f"True error, against the hidden labels: {demo.true_error:.1%}"]
+
+
+def _folder(file: str | Path) -> str:
+    return shlex.quote(str(Path(file).parent))
+
+
+def _table(header: Sequence[str], rows: Sequence[Sequence[str]]) -> Iterator[str]:
+    widths = [max(map(len, column)) for column in zip(header, *rows, strict=False)]
+    yield ""
+    for first, *others in [header, *rows]:
+        yield "  ".join(["", first.ljust(widths[0]), *map(str.rjust, others, widths[1:])])

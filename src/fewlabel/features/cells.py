@@ -25,8 +25,10 @@ _LIST = r"^[\[{(]\s*([-+]?(\d*\.?\d+\.?([eE][-+]?\d+)?|nan|NaN|null)[\s,;]+)+[^\
 
 
 def as_cells(column: Any) -> Cells:
-    """A narwhals series or an array, in one of the forms of `Cells`."""
-    if isinstance(column, np.ndarray):
+    """A narwhals or polars series or an array, in one of the forms of `Cells`."""
+    if isinstance(column, pl.Series):
+        cells = column
+    elif isinstance(column, np.ndarray):
         cells = _from_array(column)
     elif isinstance(column.to_native(), pl.Series):
         cells = column.to_native()

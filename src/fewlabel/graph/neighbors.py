@@ -35,6 +35,11 @@ class NeighborIndex:
     points: Matrix
     rows: np.ndarray
 
+    def __post_init__(self) -> None:
+        """The compiled search checks no index, so an index from a damaged file must fail here."""
+        if not np.array_equal(np.sort(self.rows), np.arange(self.points.shape[0])):
+            raise ValueError("The neighbor index does not match its points.")
+
     def search(self, X: Matrix, count: int) -> tuple[np.ndarray, np.ndarray]:
         """The nearest rows of the table and their squared distances, nearest first."""
         count = min(count, len(self.rows))

@@ -28,6 +28,10 @@ class RowGraph:
     n_neighbors: int
     gamma: float | None
 
+    def __post_init__(self) -> None:
+        if self.index is not None and len(self.index.rows) != len(self.rows):
+            raise ValueError("The graph's index does not match its nodes.")
+
     def links(self, X: Matrix, snap: bool = False) -> sparse.csr_array:
         """For each new row, weights that sum to 1 on its nearest nodes.
 

@@ -12,6 +12,7 @@ from fewlabel.features.matrix import Matrix, distinct_rows, sample_rows, sum_by
 from fewlabel.features.scaling import is_wide_sparse
 from fewlabel.labels import Labels
 from fewlabel.methods.learners import class_probabilities, seeded
+from fewlabel.methods.plain import as_plain
 from fewlabel.methods.tabular import ScaledClassifier
 from fewlabel.methods.unreached import doubted, warn_unreached
 
@@ -84,6 +85,8 @@ class ClusterThenLabelClassifier(ScaledClassifier):
         rows = rows[codes[rows] >= 0]
         self.classifier_ = seeded(classifier, self.random_state)
         self.classifier_.fit(X[rows], labels.classes[codes[rows]])
+        if self.classifier is None:
+            self.classifier_ = as_plain(self.classifier_)
 
         centers = sum_by(clusters, X, len(names)) / np.bincount(clusters)[:, None]
         self.centers_, self.unnamed_ = centers[names >= 0], (winner == 0)[names >= 0]

@@ -6,29 +6,32 @@ from typing import Any
 
 import numpy as np
 
-from fewlabel.compiled import kernel
+from fewlabel.compiled import batches, kernel
+from fewlabel.features.matrix import Matrix, dense
 
 
 @dataclass(frozen=True)
 class Forest:
     """Node i sends a row on to node i + 1 if `row[columns[i]] <= cuts[i]`, else to `rights[i]`.
 
-    A leaf has −1 in `rights`, and its class in `columns`.
+    A leaf has −1 in `rights`. Its entry in `columns` is its class or, counted on from the number
+    of classes, its row of class shares in `mixed`.
     """
 
     roots: np.ndarray
     columns: np.ndarray
     cuts: np.ndarray
     rights: np.ndarray
+    mixed: np.ndarray
     n_columns: int
-    n_classes: int
 
     def __post_init__(self) -> None:
         """The compiled walk checks no index, so a forest from a damaged file must fail here."""
         nodes, leaves = np.arange(len(self.cuts)), self.rights < 0
-        limits = np.where(leaves, self.n_classes, self.n_columns)
+        limits = np.where(leaves, sum(self.mixed.shape), self.n_columns)
         sound = (
             self.columns.shape == self.rights.shape == self.cuts.shape == nodes.shape
+            and self.mixed.ndim == 2
             and np.all((self.columns >= 0) & (self.columns < limits))
             and np.all(leaves | ((self.rights > nodes) & (self.rights < len(nodes))))
             and np.all((self.roots >= 0) & (self.roots < len(nodes)))
@@ -41,23 +44,27 @@ class Forest:
         """From trees grown depth first on the class codes 0 to `n_classes` − 1."""
         trees = [each.tree_ for each in fitted]
         roots = np.cumsum([0, *(tree.node_count for tree in trees)])[:-1]
-        columns, rights = [], []
+        columns, rights, mixed = [], [], [np.empty((0, n_classes))]
         for root, tree in zip(roots, trees, strict=True):
-            leaves = tree.children_right < 0
-            columns.append(np.where(leaves, tree.value[:, 0].argmax(axis=1), tree.feature))
+            leaves, shares = tree.children_right < 0, tree.value[:, 0]
+            own = np.where(leaves, shares.argmax(axis=1), tree.feature)
+            impure = leaves & (shares.max(axis=1) < 1 - 1e-12)
+            own[impure] = n_classes + sum(map(len, mixed)) + np.arange(impure.sum())
+            columns.append(own)
             rights.append(np.where(leaves, -1, root + tree.children_right))
-        cuts = np.concatenate([tree.threshold for tree in trees])
-        width = fitted[0].n_features_in_
-        return cls(roots, np.concatenate(columns), cuts, np.concatenate(rights), width, n_classes)
+            mixed.append(shares[impure])
+        cuts = [tree.threshold for tree in trees]
+        columns_, cuts_, rights_, mixed_ = map(np.concatenate, (columns, cuts, rights, mixed))
+        return cls(roots, columns_, cuts_, rights_, mixed_, fitted[0].n_features_in_)
 
-    def __call__(self, X: np.ndarray) -> np.ndarray:
+    def __call__(self, X: Matrix) -> np.ndarray:
         """The share of the trees that vote for each class."""
         if X.shape[1] != self.n_columns:
             raise ValueError(f"The forest takes {self.n_columns} columns, not {X.shape[1]}.")
-        votes = np.zeros((len(X), self.n_classes))
-        _walk(
-            np.ascontiguousarray(X, "f4"), self.roots, self.columns, self.cuts, self.rights, votes
-        )
+        votes = np.zeros((X.shape[0], self.mixed.shape[1]))
+        nodes = self.roots, self.columns, self.cuts, self.rights, self.mixed
+        for rows in batches(len(votes), 200_000 // self.n_columns):
+            _walk(np.ascontiguousarray(dense(X[rows]), "f4"), *nodes, votes[rows])
         return votes / len(self.roots)
 
 
@@ -68,6 +75,7 @@ def _walk(
     columns: np.ndarray,
     cuts: np.ndarray,
     rights: np.ndarray,
+    mixed: np.ndarray,
     votes: np.ndarray,
 ) -> None:
     for tree in range(len(roots)):
@@ -75,4 +83,8 @@ def _walk(
             node = roots[tree]
             while rights[node] >= 0:
                 node = node + 1 if X[row, columns[node]] <= cuts[node] else rights[node]
-            votes[row, columns[node]] += 1
+            if columns[node] < votes.shape[1]:
+                votes[row, columns[node]] += 1
+            else:
+                for code in range(votes.shape[1]):
+                    votes[row, code] += mixed[columns[node] - votes.shape[1], code]

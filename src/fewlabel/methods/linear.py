@@ -7,6 +7,7 @@ from typing import TypeAlias
 
 import numpy as np
 from scipy.optimize import minimize
+from scipy.special import softmax
 
 from fewlabel.compiled import one_blas_thread
 from fewlabel.features.matrix import Matrix
@@ -31,6 +32,14 @@ class Linear:
 
     def __call__(self, X: Matrix) -> np.ndarray:
         return X @ self.coefficients + self.intercepts
+
+
+@dataclass(frozen=True)
+class Softmax:
+    linear: Linear
+
+    def __call__(self, X: np.ndarray) -> np.ndarray:
+        return softmax(self.linear(X), axis=1)
 
 
 def fit_linear(

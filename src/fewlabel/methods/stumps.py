@@ -108,6 +108,10 @@ class StumpBoostClassifier(TabularClassifier):
 
 def _vote(stumps: Stumps, X: Matrix) -> np.ndarray:
     columns = stumps.columns
+    # The compiled loop checks no index, and the stumps may come from a file.
+    same_length = columns.shape == stumps.thresholds.shape == stumps.weights.shape
+    if not same_length or np.any((columns < 0) | (columns >= X.shape[1])):
+        raise ValueError("The stumps do not fit the table's columns.")
     if sparse.issparse(X):
         X, columns = X[:, columns].toarray(), np.arange(len(columns))
     total = _sum_votes(np.require(X, float, ["C", "W"]), columns, stumps.thresholds, stumps.weights)

@@ -9,7 +9,8 @@ from sklearn.datasets import load_digits
 
 from fewlabel.errors import InputError
 from fewlabel.model_selection import hide_labels
-from fewlabel.run.label import LabelSummary, label
+from fewlabel.report.data import LabelSummary
+from fewlabel.run.label import label
 from fewlabel.run.options import Source
 
 LABELS = 50

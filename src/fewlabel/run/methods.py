@@ -1,8 +1,10 @@
 """The methods that a job can name. Importing this loads none of them."""
 
+from inspect import signature
 from typing import Any
 
 import fewlabel
+from fewlabel.defaults import TEXT_MODEL
 from fewlabel.errors import check_choice
 
 METHODS: dict[str, tuple[str, dict[str, Any]]] = {
@@ -21,11 +23,20 @@ METHODS: dict[str, tuple[str, dict[str, Any]]] = {
 DEFAULT_METHOD = "auto"
 
 
-def make_estimator(method: str, seed: int) -> Any:
+def make_estimator(
+    method: str, seed: int, text_model: str = TEXT_MODEL, features: Any = None
+) -> Any:
     """The named method, with only missing values as the mark of an unlabeled row."""
     check_choice("--method", method, METHODS)
     name, parameters = METHODS[method]
     estimator = getattr(fewlabel, name)(unlabeled=None, **parameters)
     if "random_state" in estimator.get_params():
         estimator.set_params(random_state=seed)
+    # Counts cannot be negative, as a sentence encoder's vectors are.
+    estimator.text_model = None if method == "multinomial-em" else text_model
+    estimator.features = features
     return estimator
+
+
+def takes_links(estimator: Any) -> bool:
+    return "graph" in signature(estimator.fit).parameters

@@ -6,6 +6,7 @@ from unicodedata import normalize
 import numpy as np
 import polars as pl
 
+from fewlabel import limits
 from fewlabel.errors import InputError, listing
 from fewlabel.features.cells import parse_numbers
 from fewlabel.labels import Labels
@@ -17,19 +18,17 @@ _DOUBTFUL = {"?", "??", "???", "-", "--", "-1", "unknown", "unlabeled", "unlabel
 
 def read_target(cells: pl.Series, source: Source) -> tuple[Labels, list[str]]:
     """The classes, each under its most common spelling, and notes for the user."""
-    text = cells.cast(pl.String).alias("text")
+    text = as_label_text(cells).alias("text")
     counts = text.drop_nulls().value_counts().sort(["count", "text"], descending=[True, False])
-    blank = {"", *(_key(value, source.keep_case) for value in source.unlabeled)}
     spellings = defaultdict(list)
     for spelling in counts["text"]:
-        if (key := _key(spelling, source.keep_case)) not in blank:
-            spellings[key].append(spelling)
+        if not is_blank(spelling, source):
+            spellings[class_key(spelling, source.keep_case)].append(spelling)
     groups = [spellings[key] for key in sorted(spellings)]
     names = [group[0].strip() for group in groups]
     code_of = {spelling: code for code, group in enumerate(groups) for spelling in group}
     codes = text.replace_strict(code_of, default=-1, return_dtype=pl.Int64).to_numpy()
     labels = Labels(np.array(names, dtype=object), codes)
-    _check_classes(labels, source)
 
     notes = [
         f"{listing(group)} count as one class, {name!r}."
@@ -45,7 +44,21 @@ def read_target(cells: pl.Series, source: Source) -> tuple[Labels, list[str]]:
     return labels, notes
 
 
-def _key(spelling: str, keep_case: bool) -> str:
+def as_label_text(cells: pl.Series) -> pl.Series:
+    if cells.dtype.is_nested():
+        raise InputError(f"Column {cells.name!r} holds lists. Give each row one label.")
+    if cells.dtype.is_float():
+        return cells.fill_nan(None).cast(pl.String).str.strip_suffix(".0")
+    return cells.cast(pl.String)
+
+
+def is_blank(spelling: str, source: Source) -> bool:
+    blanks = {class_key(value, source.keep_case) for value in ("", *source.unlabeled)}
+    return class_key(spelling, source.keep_case) in blanks
+
+
+def class_key(spelling: str, keep_case: bool) -> str:
+    """What the spellings of one class have in common."""
     words = " ".join(normalize("NFC" if keep_case else "NFKC", spelling).split())
     words = words.removesuffix(".") if words[-2:-1].isalpha() and not keep_case else words
     whole, point, zeros = words.partition(".")
@@ -54,10 +67,14 @@ def _key(spelling: str, keep_case: bool) -> str:
     return words if keep_case else words.casefold()
 
 
-def _check_classes(labels: Labels, source: Source) -> None:
+def check_classes(labels: Labels, source: Source) -> None:
+    """Refuse labels that nothing can be learned from."""
     names, column = labels.classes.tolist(), repr(source.target)
     if not names:
-        raise InputError(f"Column {column} has no labels. Fill in a few rows of each class.")
+        raise InputError(
+            f"Column {column} has no labels. Fill in a few rows of each class; "
+            "fewlabel suggest picks good ones."
+        )
     if len(names) == 1:
         raise InputError(
             f"Column {column} has only one class, {names[0]!r}. "
@@ -67,6 +84,11 @@ def _check_classes(labels: Labels, source: Source) -> None:
         raise InputError(
             f"Column {column} looks like a measurement ({listing(names, 3)}), but fewlabel "
             "predicts classes. Cut it into ranges, or pass --numeric-classes if these are codes."
+        )
+    if len(names) > limits.CLASSES:
+        raise InputError(
+            f"Column {column} has {len(names):,} classes, and the limit is {limits.CLASSES:,}. "
+            "Check that it is the right column, or merge rare classes."
         )
 
 

@@ -5,7 +5,7 @@ from pathlib import Path
 import polars as pl
 
 from fewlabel.errors import InputError
-from fewlabel.limits import check_columns
+from fewlabel.limits import check_columns, check_memory
 from fewlabel.tables.table import Table
 
 
@@ -23,7 +23,8 @@ class ParquetTable(Table):
 def read_parquet(path: Path) -> ParquetTable:
     try:
         with path.open("rb") as file:  # polars would take a name with [ or * for a pattern.
-            check_columns(len(pl.read_parquet_schema(file)))
+            check_columns(width := len(pl.read_parquet_schema(file)))
+            check_memory(path, 24 * width * pl.scan_parquet(file).select(pl.len()).collect().item())
             cells, metadata = pl.read_parquet(file), pl.read_parquet_metadata(file)
     except (pl.exceptions.PolarsError, pl.exceptions.PanicException) as error:
         raise InputError(f"{path} is damaged or cut off ({error}). Export it again.") from error

@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from fewlabel.errors import InputError
+from fewlabel.limits import check_memory
 from fewlabel.tables.table import Table
 
 _WORKBOOK, _PARQUET, _JSON = "an Excel workbook", "Parquet", "JSON Lines"
@@ -24,6 +25,7 @@ def read_table(
     kind = _format(path)
     if sheet is not None and kind != _WORKBOOK:
         raise InputError(f"{path} is {kind}, which has no sheets. Leave out --sheet.")
+    _check_size(path, kind)
     # Each format loads its own libraries.
     if kind == _WORKBOOK:
         from fewlabel.tables.workbook import read_workbook
@@ -40,6 +42,11 @@ def read_table(
     from fewlabel.tables.delimited import read_delimited
 
     return read_delimited(path, target, encoding)
+
+
+def _check_size(path: Path, kind: str) -> None:
+    if kind != _PARQUET:  # Its size on disk says little, so it is judged by its cells.
+        check_memory(path, path.stat().st_size * (4 if kind == _TEXT else 12))
 
 
 def _format(path: Path) -> str:

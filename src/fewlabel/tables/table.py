@@ -3,7 +3,7 @@
 import re
 from abc import ABC, abstractmethod
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -18,6 +18,10 @@ HEAD_ROWS = 50
 _TOTAL = r"(?i)^\s*(grand )?(total|sum)s?:?\s*$"
 
 
+class NoRows(InputError):
+    """An error for a whole table, but not for one of its partitions."""
+
+
 class Table(ABC):
     """A file's cells as they are, under unique column names.
 
@@ -27,6 +31,8 @@ class Table(ABC):
         The column names as the file has them.
     cells : DataFrame
         Every row below the header, without the results of an earlier run.
+    results : DataFrame
+        Those results: the columns whose names start with `RESULT_PREFIX`.
     rows : array
         The positions of the records: all rows but empty ones and a closing total.
     notes : list of str
@@ -38,6 +44,10 @@ class Table(ABC):
         self.header = [header[i] for i in own]
         names = _unique_names(self.header)
         self.cells = cells.select(pl.nth(i).alias(name) for i, name in zip(own, names, strict=True))
+        earlier = {
+            name: i for i, name in enumerate(header) if (name or "").startswith(RESULT_PREFIX)
+        }
+        self.results = cells.select(pl.nth(i).alias(str(name)) for name, i in earlier.items())
         self.notes: list[str] = []
         self.rows = self._find_records()
         self._check_lengths()
@@ -66,9 +76,13 @@ class Table(ABC):
             raise InputError(f"{len(found)} columns are named {name!r}. Rename all but one.")
         return found[0]
 
+    def has(self, name: str) -> bool:
+        return any(same_name(each, name) for each in [*self.header, *self.cells.columns])
+
     def typed_like(self, column: str, names: Sequence[str]) -> pl.Series:
         """Class names in the type of a column, if they all have a value of that type."""
-        text, kind = pl.Series(names, dtype=pl.String), self.cells[column].dtype
+        text = pl.Series(names, dtype=pl.String)
+        kind = self.cells[self.find(column)].dtype if self.has(column) else pl.String()
         if kind == pl.Boolean:
             typed = text.str.to_lowercase().replace_strict(
                 ["true", "false"], [True, False], default=None
@@ -96,7 +110,7 @@ class Table(ABC):
             rows = rows[cells.is_null().to_numpy()]
         rows = np.delete(np.arange(len(self.cells)), rows)
         if not len(rows):
-            raise InputError("The file has a header but no rows. Export it again.")
+            raise NoRows("The file has a header but no rows. Export it again.")
         last = self.cells.row(int(rows[-1]))
         first = self.cells[:, next(i for i, cell in enumerate(last) if cell not in (None, ""))]
         if first.dtype == pl.String and _is_only_total(first, int(rows[-1])):
@@ -107,6 +121,11 @@ class Table(ABC):
 
 def _is_only_total(cells: pl.Series, row: int) -> bool:
     return bool(re.match(_TOTAL, cells[row])) and cells.str.contains(_TOTAL).sum() == 1
+
+
+def pick(cells: pl.DataFrame, names: Iterable[str]) -> pl.DataFrame:
+    """Columns by their names, which `select` would take for patterns if they look like one."""
+    return pl.DataFrame([cells.get_column(name) for name in names])
 
 
 def same_name(cell: object, name: str) -> bool:

@@ -1,0 +1,44 @@
+"""A report as one HTML page, with no script and nothing to fetch."""
+
+from importlib.resources import files
+
+import numpy as np
+from jinja2 import Environment, StrictUndefined
+
+from fewlabel.report import wording
+from fewlabel.report.data import Report
+
+# Paul Tol's muted scheme, which color-blind readers can tell apart. Further classes are gray.
+_COLORS = ["#332288", "#cc6677", "#117733", "#ddcc77", "#88ccee", "#882255", "#44aa99", "#999933",
+           "#aa4499", "#ee8866"]  # fmt: skip
+_OTHERS = "#bbbbbb"
+_ERROR_STEPS = 0.0025, 0.005, 0.01, 0.02, 0.05, 0.1, 0.2, 0.25
+
+
+def render(report: Report) -> str:
+    classes = report.summary.classes
+    by_size = sorted(range(len(classes)), key=lambda code: -classes[code].predicted)
+    colors = dict.fromkeys(by_size, _OTHERS) | dict(zip(by_size, _COLORS, strict=False))
+    worst = max((error for _, error in report.estimated_curve + report.audited_curve), default=0)
+    worst = max(worst, report.guarantee.max_error if report.guarantee else 0)
+    template = files(__package__).joinpath("page.html").read_text("utf-8")
+    environment = Environment(autoescape=True, undefined=StrictUndefined, trim_blocks=True)
+    environment.filters["count"] = "{:,}".format
+    return environment.from_string(template).render(
+        **vars(report),
+        words=wording,
+        colors=colors,
+        named=len(_COLORS),
+        error_step=next(step for step in _ERROR_STEPS if 4 * step >= worst),
+        dots=_dots(report.points),
+    )
+
+
+def _dots(points: list[tuple[float, float, int, bool]]) -> list[tuple[float, float, int, bool]]:
+    """The points in a square of side 100. A few far ones go to its edge, to leave the rest room."""
+    if not points:
+        return []
+    places = np.array([point[:2] for point in points])
+    low, high = np.quantile(places, [0.005, 0.995], axis=0)
+    places = 100 * np.clip((places - low + 1e-9) / (high - low + 2e-9), 0, 1)
+    return [(x, y, *p[2:]) for (x, y), p in zip(places.round(1).tolist(), points, strict=True)]

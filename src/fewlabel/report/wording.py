@@ -1,0 +1,74 @@
+"""The sentences that the page and the command line share. An estimate is never a guarantee."""
+
+import math
+
+from fewlabel.report.data import Guarantee, LabelSummary
+
+
+def percent(share: float) -> str:
+    return f"{share:.0%}" if share >= 0.095 else f"{share:.1%}"
+
+
+def at_most(share: float) -> str:
+    """Rounded up, since a bound that is rounded down no longer holds."""
+    return f"{math.ceil(round(1000 * share, 6)) / 10:g}%"
+
+
+def estimate(summary: LabelSummary) -> list[str]:
+    """The verdict first, and then its range."""
+    if not summary.predicted:
+        return ["Every row already had a label, so nothing was predicted."]
+    if summary.estimated_error is None or not summary.estimated_error_interval:
+        return ["There are too few labels to estimate this method's error."]
+    low, high = map(percent, summary.estimated_error_interval)
+    return [
+        f"About {percent(summary.estimated_error)} of the {summary.predicted:,} predicted labels "
+        "are wrong.",
+        f"The likely range is {low} to {high}. This is an estimate, and can be off.",
+    ]
+
+
+def guarantee(result: Guarantee) -> list[str]:
+    rows, tolerance = result.predicted_rows, f"{100 * result.max_error:g}%"
+    accepted = (
+        f"The {result.accepted_rows:,} most confident predictions are accepted"
+        if result.accepted_rows < rows
+        else "All predictions are accepted"
+    )
+    blank = f", counting {result.unanswered:,} with no answer" if result.unanswered else ""
+    return [
+        f"At most {at_most(result.error_bound)} of the {rows:,} predicted labels are wrong "
+        f"({round(result.error_bound * rows):,} rows).",
+        f"{accepted}: at most {tolerance} of them are wrong."
+        if result.accepted_rows
+        else f"No predictions are accepted: the audit does not prove at most {tolerance} for any.",
+        f"Each claim holds with {result.confidence:.0%} confidence. A person checked "
+        f"{result.checked:,} random rows, and {result.errors:,} were wrong{blank}.",
+    ]
+
+
+def helped(summary: LabelSummary) -> str | None:
+    if summary.labels_only_error is None or not summary.predicted:
+        return None
+    if summary.unlabeled_helped is None:
+        return "There are too few labels to tell whether the unlabeled rows helped."
+    if summary.unlabeled_helped:
+        return (
+            "The unlabeled rows helped: with them, held-out labels were clearly easier to predict."
+        )
+    return "The unlabeled rows made no clear difference: the labels alone did about as well."
+
+
+def unfamiliar(summary: LabelSummary) -> str | None:
+    if not summary.unfamiliar_rows:
+        return None
+    rows = "1 row is" if summary.unfamiliar_rows == 1 else f"{summary.unfamiliar_rows:,} rows are"
+    return f"{rows} unlike any labeled row. Such rows get a guess with a low confidence."
+
+
+def columns_by_use(summary: LabelSummary) -> dict[str, list[str]]:
+    """The columns that were left out come last."""
+    uses: dict[str, list[str]] = {}
+    for name, use in sorted(summary.columns.items(), key=lambda c: c[1].startswith("left out")):
+        uses.setdefault(use, []).append(name)
+    return uses
