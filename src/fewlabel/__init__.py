@@ -38,7 +38,7 @@ _HOMES = {
     "save": "storage",
     "suggest": "auto.suggestion",
 }
-_MODULES = ("audit", "auto", "bounds", "features", "graph", "model_selection")
+_MODULES = ("audit", "auto", "bounds", "features", "graph", "model_selection", "neural")
 
 __all__ = list(_HOMES)
 
@@ -54,4 +54,4 @@ def __getattr__(name: str) -> Any:
 
 
 def __dir__() -> list[str]:
-    return [*_HOMES, *_MODULES]
+    return [*_HOMES, *(name for name in _MODULES if name != "neural")]  # It may not load.

@@ -1,7 +1,6 @@
 """The contract that every semi-supervised estimator keeps."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
 from typing import Any, Self
 
 import numpy as np
@@ -9,7 +8,6 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils import check_array, check_consistent_length
 from sklearn.utils.validation import check_is_fitted
 
-from fewlabel.defaults import TEXT_MODEL
 from fewlabel.errors import InputError
 from fewlabel.labels import Labels, as_vector, encode_labels, is_labeled, settle_marker
 
@@ -33,9 +31,6 @@ class SemiSupervisedClassifier(ClassifierMixin, BaseEstimator, ABC):
     """
 
     unlabeled: Any
-    # How a data frame is read; see `TableEncoder`. A subclass may make these parameters.
-    text_model: str | None = TEXT_MODEL
-    features: Sequence[str] | None = None
 
     @abstractmethod
     def _read(self, X: Any, labels: Labels | None = None) -> Any:

@@ -20,6 +20,11 @@ class InputError(ValueError):
     """Bad input. The message names the cause and the fix."""
 
 
+class MissingExtra(InputError, ImportError):
+    def __init__(self, need: str, extra: str) -> None:
+        super().__init__(f"{need}. Run: pip install 'fewlabel[{extra}]'")
+
+
 def check_choice(name: str, value: object, choices: Collection[str]) -> None:
     if not isinstance(value, str) or value not in choices:
         raise InputError(f"{name} is {value!r}; choose one of {', '.join(choices)}.")

@@ -21,6 +21,7 @@ from fewlabel.errors import InputError
 
 FORMAT_VERSION = 1
 _INDEX = "model.json"
+_OWN_MODULE = "own module"
 _TYPES = {
     "fewlabel.auto.classifier": "AutoClassifier",
     "fewlabel.auto.directions": "Weighted",
@@ -58,6 +59,7 @@ _TYPES = {
     "fewlabel.methods.self_learning": "Round SelfLearningClassifier",
     "fewlabel.methods.stumps": "StumpBoostClassifier",
     "fewlabel.methods.tsvm": "TransductiveSVM",
+    "fewlabel.neural": "Autoencoder NeuralClassifier",
     # Of these only the settings are stored. A fitted classifier becomes a PlainClassifier.
     "sklearn.cluster": "KMeans",
     "sklearn.ensemble": "ExtraTreesClassifier RandomForestClassifier",
@@ -83,15 +85,19 @@ def save(model: Any, path: str | os.PathLike[str]) -> None:
         draft.unlink(missing_ok=True)
 
 
-def load(path: str | os.PathLike[str]) -> Any:
-    """Open a model that `save` stored, in this release or an earlier one."""
+def load(path: str | os.PathLike[str], *, module: Any = None) -> Any:
+    """Open a model that `save` stored, in this release or an earlier one.
+
+    A network's layers are code, and are not stored. If a `NeuralClassifier` was given its own
+    module, pass one with the same layers as `module`; it gets the stored weights.
+    """
     with Path(path).open("rb") as file:
         try:
             archive = ZipFile(file)
             index = json.loads(archive.read(_INDEX))
             if index["format_version"] > FORMAT_VERSION:
                 raise InputError(f"A newer fewlabel saved {path}. Upgrade to open it.")
-            return _decode(index["model"], archive)
+            model = _decode(index["model"], archive)
         except InputError:
             raise
         except (BadZipFile, LookupError, ValueError, TypeError, AttributeError, OSError, EOFError,
@@ -100,6 +106,11 @@ def load(path: str | os.PathLike[str]) -> Any:
                 f"{path} is damaged, or is not a fewlabel model ({error}). "
                 "Restore it from a copy, or fit again."
             ) from error
+    if getattr(model, "module", None) == _OWN_MODULE:
+        if module is None:
+            raise InputError(f"{path} holds the weights of your own network. Pass it as module=.")
+        model.module = module
+    return model
 
 
 def _encode(value: Any, arrays: list[np.ndarray]) -> Any:
@@ -121,6 +132,8 @@ def _encode(value: Any, arrays: list[np.ndarray]) -> Any:
         return ["dict", [each(pair) for pair in value.items()]]
     if isinstance(value, os.PathLike):
         return os.fspath(value)
+    if hasattr(value, "state_dict"):
+        return _OWN_MODULE
     if sparse.issparse(value):
         value = sparse.csr_array(value)
         return ["sparse", each([value.data, value.indices, value.indptr, value.shape])]

@@ -50,7 +50,7 @@ class Plan:
             raise InputError(
                 f"{self.rows:,} rows can prove no less than {self.best_bound:.1%} wrong. A "
                 f"tolerance of {100 * self.max_error:g}% needs at least {self.least_rows:,} rows, "
-                f"and about {self.rows_needed(self.max_error / 2):,} if half that share of them is wrong."
+                f"and about {self.rows_needed(self.max_error / 2):,} if half that share is wrong."
             )
         return rng.choice(self.population, self.rows, replace=False)
 

@@ -14,8 +14,8 @@ from scipy.special import expit, logit
 from fewlabel.auto.vote import softmax
 
 _TEMPERATURES = np.exp(np.linspace(-2, 1.5, 15))
-_EFFECTS = np.array([0, 1.0, 0, 0, 0, 0, 0])
-_SPREAD_EFFECTS = np.array([-1.0, 0, 0, 0])
+_EFFECTS = np.array([0.29, 1.25, -0.33, -0.35, -0.04, 0.42, -0.34])
+_SPREAD_EFFECTS = np.array([-1.44, -0.33, -0.18, 0.24])
 
 
 @dataclass(frozen=True)

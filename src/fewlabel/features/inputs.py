@@ -13,6 +13,9 @@ from fewlabel.features.encoder import Parts, TableEncoder
 from fewlabel.features.matrix import Matrix
 from fewlabel.labels import Labels
 
+_SETTINGS = "text_model", "features"
+"""An estimator's attributes of these names say how it reads a frame."""
+
 
 def read_matrix(estimator: Any, X: Any, labels: Labels | None) -> Matrix:
     """Check X against the estimator's tags. A frame is encoded, by `estimator.encoder_`."""
@@ -33,9 +36,11 @@ def _encoder(estimator: Any, X: Any, labels: Labels | None) -> TableEncoder | No
     if labels is not None:
         estimator.encoder_ = None
         if is_into_dataframe(X):
-            estimator.encoder_ = TableEncoder(
-                text_model=estimator.text_model, features=estimator.features
-            ).fit(X, labeled=labels.codes >= 0)
+            settings = {
+                name: getattr(estimator, name) for name in _SETTINGS if hasattr(estimator, name)
+            }
+            labeled = labels.codes >= 0 if len(labels.labeled) else None
+            estimator.encoder_ = TableEncoder(**settings).fit(X, labeled=labeled)
             validate_data(estimator, X, skip_check_array=True)
     return estimator.encoder_
 

@@ -7,13 +7,13 @@ from fewlabel.features.matrix import Matrix, sample_rows
 from fewlabel.features.scaling import is_wide_sparse
 from fewlabel.methods.gaussians import COVARIANCE_TYPES, GaussianFamily
 from fewlabel.methods.generative import GenerativeClassifier
-from fewlabel.methods.tabular import ScaledClassifier
+from fewlabel.methods.tabular import ScaledInput
 
 _MOST_COLUMNS = 500
 _COMPONENTS = 50
 
 
-class GaussianEMClassifier(GenerativeClassifier, ScaledClassifier):
+class GaussianEMClassifier(ScaledInput, GenerativeClassifier):
     """Each class is a Gaussian, and EM lets the unlabeled rows move it.
 
     The fit starts from the labeled rows. It then gives each unlabeled row a probability of each

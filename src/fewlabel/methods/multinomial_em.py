@@ -57,6 +57,8 @@ class MultinomialEMClassifier(GenerativeClassifier):
     random_state : int or None
     """
 
+    text_model = None  # A sentence encoder's vectors are not counts, so text is read as words.
+
     def __init__(
         self,
         alpha: float = 1.0,

@@ -31,8 +31,8 @@ class TabularClassifier(SemiSupervisedClassifier):
         return tags
 
 
-class ScaledClassifier(TabularClassifier):
-    """Also puts the columns on one scale, as its `scale` parameter says; see `learn_scaling`.
+class ScaledInput:
+    """Reads X with its columns on one scale, as the `scale` parameter says; see `learn_scaling`.
 
     Attributes
     ----------
@@ -42,13 +42,14 @@ class ScaledClassifier(TabularClassifier):
     """
 
     scale: bool | str
+    encoder_: Any
 
     def _components(self, X: Matrix) -> int | None:
         """How many principal components to reduce the scaled table to, if it needs reducing."""
         return None
 
     def _read(self, X: Any, labels: Labels | None = None) -> Matrix:
-        X = super()._read(X, labels)
+        X = read_matrix(self, X, labels)
         if labels is not None:
             if not isinstance(self.scale, bool) and self.scale != "auto":
                 raise InputError(f"scale is {self.scale!r}; choose 'auto', True or False.")
@@ -58,3 +59,7 @@ class ScaledClassifier(TabularClassifier):
             count = self._components(X)
             self.projection_ = learn_projection(X, count) if count else None
         return self.projection_(X) if self.projection_ else X
+
+
+class ScaledClassifier(ScaledInput, TabularClassifier):
+    """A classifier that works on scaled columns."""

@@ -1,6 +1,7 @@
 """The methods that a job can name. Importing this loads none of them."""
 
 from inspect import signature
+from operator import attrgetter
 from typing import Any
 
 import fewlabel
@@ -19,6 +20,7 @@ METHODS: dict[str, tuple[str, dict[str, Any]]] = {
     "harmonic": ("GraphClassifier", {"method": "harmonic"}),
     "spreading": ("GraphClassifier", {"method": "spreading"}),
     "poisson": ("GraphClassifier", {"method": "poisson"}),
+    "neural": ("neural.NeuralClassifier", {}),
 }
 DEFAULT_METHOD = "auto"
 
@@ -29,11 +31,11 @@ def make_estimator(
     """The named method, with only missing values as the mark of an unlabeled row."""
     check_choice("--method", method, METHODS)
     name, parameters = METHODS[method]
-    estimator = getattr(fewlabel, name)(unlabeled=None, **parameters)
+    estimator = attrgetter(name)(fewlabel)(unlabeled=None, **parameters)
     if "random_state" in estimator.get_params():
         estimator.set_params(random_state=seed)
-    # Counts cannot be negative, as a sentence encoder's vectors are.
-    estimator.text_model = None if method == "multinomial-em" else text_model
+    if getattr(estimator, "text_model", TEXT_MODEL):
+        estimator.text_model = text_model
     estimator.features = features
     return estimator
 

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from typing import Any, TypeAlias
 
-from fewlabel.errors import InputError
+from fewlabel.errors import InputError, MissingExtra
 
 logger = logging.getLogger(__name__)
 
@@ -32,7 +32,7 @@ def workers(scheduler: str | None) -> Iterator[Map]:
     try:
         import distributed
     except ImportError as error:
-        raise InputError("--scheduler needs Dask. Run: pip install 'fewlabel[dask]'") from error
+        raise MissingExtra("--scheduler needs Dask", "dask") from error
     with ExitStack() as stack:
         client = _connect(distributed, scheduler, stack)
 
