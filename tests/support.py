@@ -11,8 +11,9 @@ ROOT = Path(__file__).parent.parent
 
 
 def estimator(method, **parameters):
-    """A method with its defaults, as the library gives it."""
-    return make_estimator(method, seed=0).set_params(**{"unlabeled": "auto", **parameters})
+    """A method with its defaults, as the library gives it. The network is small, to be quick."""
+    quick = {"steps": 150, "hidden": (32,), "batch_size": 64} if method == "neural" else {}
+    return make_estimator(method, 0).set_params(**{"unlabeled": "auto", **quick, **parameters})
 
 
 def blobs(sizes=(60, 60, 60), labels=4, seed=0):

@@ -14,6 +14,7 @@ from sklearn.utils import get_tags
 from sklearn.utils.estimator_checks import parametrize_with_checks
 from support import blobs, error, estimator
 
+import fewlabel
 from fewlabel import StumpBoostClassifier
 from fewlabel.model_selection import LabeledKFold
 from fewlabel.run.methods import METHODS
@@ -60,6 +61,18 @@ def test_same_seed_and_pickled_copy_give_the_same_result(model):
     copy = pickle.loads(pickle.dumps(model.fit(X, y)))
     assert_array_equal(copy.predict_proba(X + 1), model.predict_proba(X + 1))
     assert_array_equal(model.fit(X, y).label_distributions_, copy.label_distributions_)
+
+
+@pytest.mark.parametrize("as_frame", [False, True])
+def test_a_saved_model_predicts_exactly_as_the_fitted_one(model, as_frame, tmp_path):
+    (X, _, y), new = blobs(), blobs(seed=1)[0]
+    if as_frame:
+        X, new = (pl.DataFrame(each).with_columns(kind=each[:, 0] > 8) for each in (X, new))
+    fewlabel.save(model.fit(X, y), tmp_path / "model")
+    copy = fewlabel.load(tmp_path / "model")
+    assert_array_equal(copy.predict_proba(new), model.predict_proba(new))
+    assert_array_equal(copy.transduction_, model.transduction_)
+    assert copy.get_params() == model.get_params()
 
 
 def test_inputs_are_left_as_they_were(model):

@@ -74,7 +74,7 @@ def as_vector(y: Any) -> np.ndarray:
         y = np.array(y.to_list(), dtype=object)
     elif np.ma.is_masked(y):
         y = np.where(y.mask, np.array(None), y.data.astype(object))
-    if np.ndim(y := np.asarray(y)) == 1:
+    if np.ndim(y := np.asarray(y)) == 1 and y.dtype.kind != "c":
         return y
     from sklearn.utils import column_or_1d  # Slow to import, and audits need nothing else of it.
 

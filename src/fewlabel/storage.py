@@ -8,6 +8,7 @@ import json
 import os
 from dataclasses import fields, is_dataclass
 from importlib import import_module
+from io import BytesIO
 from pathlib import Path
 from typing import Any
 from uuid import uuid4
@@ -156,9 +157,7 @@ def _decode(stored: Any, archive: ZipFile) -> Any:
         return stored
     kind, content = stored
     if kind in ("array", "scalar"):
-        with archive.open(f"{content}.npy") as file:
-            array = np.lib.format.read_array(file, allow_pickle=False)
-            file.read()  # The checksum is tested at the end.
+        array = np.lib.format.read_array(BytesIO(archive.read(f"{content}.npy")), allow_pickle=False)
         return array if kind == "array" else array[()]
     if kind == "dict":
         return {_decode(key, archive): _decode(value, archive) for key, value in content}

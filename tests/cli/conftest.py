@@ -1,6 +1,7 @@
 import numpy as np
 import polars as pl
 import pytest
+from openpyxl import load_workbook
 from support import blobs
 from typer.testing import CliRunner
 
@@ -28,3 +29,25 @@ def tickets(tmp_path):
     )
     table.write_csv(tmp_path / "tickets.csv")
     return table, teams
+
+
+@pytest.fixture
+def answer(tickets):
+    """Fill in a sheet as a person would, by each row's id. `change` may alter the answers."""
+    truth = dict(zip(tickets[0]["id"], tickets[1].tolist(), strict=True))
+
+    def fill(sheet, change=lambda answers: answers):
+        if str(sheet).endswith(".csv"):
+            rows = pl.read_csv(sheet, infer_schema=False)
+            answers = change([truth[each] for each in rows["id"]])
+            rows.with_columns(team=pl.Series(answers, dtype=pl.String)).reverse().write_csv(sheet)
+            return rows["id"].to_list()
+        book = load_workbook(sheet)
+        header, *rows = book.active.iter_rows()
+        ids = [row[[cell.value for cell in header].index("id")].value for row in rows]
+        for row, text in zip(rows, change([truth[each] for each in ids]), strict=True):
+            row[0].value = text
+        book.save(sheet)
+        return ids
+
+    return fill

@@ -1,18 +1,28 @@
 import errno
-import json
+import os
+import shutil
+import subprocess
+import sys
+from contextlib import suppress
+from itertools import count
 from pathlib import Path
 
+import polars as pl
 import pytest
 
-from fewlabel.run.folder import RunFolder
+import fewlabel
+from fewlabel.run.folder import labeled_run
+from fewlabel.run.predictions import read_predictions
 from fewlabel.tables import Table
 
 LABEL = "label tickets.csv --target team"
+SUGGEST = "suggest tickets.csv --target team --format csv"
 FOLDER = Path("tickets.fewlabel")
 
 
 def contents():
-    return {path.name: path.read_bytes() for path in FOLDER.iterdir() if path.name != ".lock"}
+    files = (path for path in FOLDER.rglob("*") if path.is_file() and path.name != ".lock")
+    return {str(path.relative_to(FOLDER)): path.read_bytes() for path in files}
 
 
 def test_a_corrected_copy_is_kept_and_an_untouched_one_replaced(run, tickets):
@@ -69,11 +79,52 @@ def test_a_full_disk_leaves_the_earlier_run_whole(run, tickets, monkeypatch):
     assert contents() == before
 
 
-def test_a_run_killed_while_moving_its_files_is_completed(run, tickets, monkeypatch):
+def in_new_process(line):
+    return subprocess.Popen([sys.executable, "-m", "fewlabel", *line.split()])
+
+
+class Killed(BaseException):
+    pass
+
+
+@pytest.mark.parametrize("line", [f"{LABEL} --seed 1", f"audit {FOLDER}", SUGGEST])
+def test_a_kill_at_any_rename_leaves_one_whole_run(run, tickets, monkeypatch, line):
+    """Nothing is cleaned up after the kill, as nothing would be after a real one."""
     run(LABEL)
-    with monkeypatch.context() as patch:
-        patch.setattr(RunFolder, "_finish_commit", lambda self: None)
-        run(f"{LABEL} --seed 1")
-    RunFolder(FOLDER, Path("tickets.csv"), "team")
-    assert sorted(contents()) == ["labeled.csv", "run.json"]
-    assert json.loads(contents()["run.json"])["summary"]["seed"] == 1
+    shutil.copytree(FOLDER, "before")
+    for survived in count():
+        renames = iter(range(survived))
+
+        def dying(real, renames=renames):
+            def rename(*arguments):
+                if next(renames, None) is None:
+                    shutil.copytree(FOLDER, "killed")
+                    raise Killed
+                return real(*arguments)
+
+            return rename
+
+        with monkeypatch.context() as patch, suppress(Killed):
+            patch.setattr(os, "rename", dying(os.rename))
+            patch.setattr(os, "replace", dying(os.replace))
+            run(line)
+            break
+        shutil.rmtree(FOLDER)
+        Path("killed").rename(FOLDER)
+        (FOLDER / "labeled.csv").write_text("corrected meanwhile")
+        with labeled_run(FOLDER) as folder:
+            assert len(read_predictions(folder)) == 180
+            assert all((FOLDER / audit.sheet).exists() for audit in folder.record.audits)
+            assert fewlabel.load(FOLDER / "model.zip").random_state == folder.summary.seed
+        assert b"corrected meanwhile" in contents().values()
+        shutil.rmtree(FOLDER)
+        shutil.copytree("before", FOLDER)
+    assert survived >= 3
+
+
+def test_commands_at_once_each_get_their_turn(run, tickets):
+    lines = [LABEL, f"{SUGGEST} --seed 1", f"{SUGGEST} --seed 2"]
+    assert [each.wait() for each in [in_new_process(line) for line in lines]] == [0, 0, 0]
+    keys = [pl.read_csv(sheet)["fewlabel_key"] for sheet in (FOLDER / "sheets").iterdir()]
+    assert pl.concat(keys).n_unique() == 40
+    assert run(f"audit {FOLDER}").exit_code == 0

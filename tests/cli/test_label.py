@@ -2,6 +2,7 @@ import json
 import re
 import subprocess
 import sys
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -36,8 +37,62 @@ def test_json_is_alone_on_standard_output(run, tickets):
     assert summary["columns"] == dict.fromkeys("bcd", "number") | {
         "id": "left out (identifier)",
         "city": "category",
+        "a": "left out (--ignore)",
     }
     assert Path(summary["output"]) == Path("here/labeled.csv")
+
+
+def test_the_estimate_is_in_the_json_for_any_method(run, tickets):
+    for method in ("auto", "poisson"):
+        summary = json.loads(run(f"{LABEL} --json --method {method}").stdout)
+        low, high = summary["estimated_error_interval"]
+        assert 0 <= low <= summary["estimated_error"] < high < 0.3
+
+
+def test_an_identifier_or_a_labelers_note_changes_no_prediction(run, tickets):
+    table = tickets[0].drop("id")
+    table.write_csv("plain.csv")
+    note = pl.when(pl.col("team").is_not_null()).then("looks like " + pl.col("team"))
+    table.with_columns(uuid=pl.format("u{}", pl.int_range(180)), note=note).write_csv("more.csv")
+    run("label plain.csv --target team")
+    assert "filled only where the label is" in run("label more.csv --target team").stdout
+    assert labeled("more.fewlabel")[:, -3:].equals(labeled("plain.fewlabel")[:, -3:])
+
+
+def test_features_overrides_what_is_left_out(run, tickets):
+    columns = json.loads(run(f"{LABEL} --json --features a --features id").stdout)["columns"]
+    assert (columns["id"], columns["b"]) == ("number", "left out (not in --features)")
+
+
+@pytest.mark.parametrize("header", ["from,to\n", ""])
+@pytest.mark.parametrize("with_noise", [True, False])
+def test_edges_carry_the_labels(run, header, with_noise):
+    rng, truth = np.random.default_rng(0), np.arange(200) % 2
+    ends = [(row, rng.choice(100) * 2 + row % 2) for row in range(200) for _ in range(3)]
+    Path("e.csv").write_text(header + "".join(f"n{a},n{b}\n" for a, b in ends) + "n1,ghost\n")
+    table = {"node": [f"n{row}" for row in range(200)], "y": [*"ab" * 8, *[None] * 184]}
+    pl.DataFrame(table | ({"x": rng.random(200)} if with_noise else {})).write_csv("t.csv")
+    assert "'ghost'" in run("label t.csv --target y --edges e.csv --id node").stderr
+    assert np.mean((labeled("t.fewlabel")["fewlabel_label"] == "b").to_numpy() == truth) > 0.97
+    assert "--id" in run("label t.csv --target y --edges e.csv").stderr
+    assert "cannot use" in run("label t.csv --target y --edges e.csv --method tsvm").stderr
+
+
+def test_evaluate_scores_the_hidden_labels(run, tickets):
+    table, teams = tickets
+    rng = np.random.default_rng(0)
+    table.with_columns(team=teams, luck=rng.permutation(teams)).write_csv("full.csv")
+    line = "evaluate full.csv --labels 9 --labels 30 --method auto --method forest --repeats 1"
+    real = json.loads(run(f"{line} --target team --json").stdout)["scores"]
+    assert [(s["method"], s["labels"]) for s in real] == [
+        ("auto", 9), ("auto", 30), ("forest", 9), ("forest", 30)
+    ]  # fmt: skip
+    assert real[1]["error"] < 0.02
+    assert all(
+        s["error"] > 0.5 for s in json.loads(run(f"{line} --target luck --json").stdout)["scores"]
+    )
+    assert "30 labels" in run(f"{line} --target team").stdout
+    assert "less than the 180" in run("evaluate full.csv --target team --labels 180").stderr
 
 
 def test_feeding_the_output_back_in_changes_nothing(run, tickets):
@@ -61,7 +116,7 @@ def test_typed_labels(run):
     ("line", "message"),
     [
         ("label nothing.csv --target team", "nothing.csv does not exist"),
-        ("label . --target team", "is a folder"),
+        ("label . --target team --out ../run", "differ in the columns"),
         ("label tickets.csv --target taem", "Did you mean 'team'?"),
         ("label tickets.csv --target a", "looks like a measurement"),
         ("label odd.csv --target age", "looks like a measurement"),
@@ -87,7 +142,7 @@ def test_demo_prints_the_error_of_the_file_that_it_wrote(run):
     output = pl.read_csv("fewlabel-demo/digits.fewlabel/labeled.csv", infer_schema_length=None)
     wrong = output["fewlabel_label"].to_numpy() != load_digits().target
     assert printed == pytest.approx(100 * wrong.sum() / output["digit"].null_count(), abs=0.05)
-    assert printed < 30
+    assert printed < 10
 
 
 def test_help_loads_nothing_heavy():
@@ -95,3 +150,22 @@ def test_help_loads_nothing_heavy():
     result = subprocess.run(command, capture_output=True, text=True, check=True)
     assert "--target" in result.stdout
     assert not re.search(r"\b(numpy|sklearn|polars|numba|faiss)\b", result.stderr)
+
+
+def test_every_format_gives_the_same_labels_in_its_own_form(run, tickets):
+    table = tickets[0].with_columns(
+        pl.col(list("abcd")).cast(float),
+        pl.col("team").replace_strict({"billing": 1, "NA": 2, "-1": 3}),
+    )
+    table.write_csv("a.csv"), table.write_parquet("b.parquet")
+    table.write_ndjson("c.jsonl"), table.write_excel("d.xlsx")
+    readers = {"a.csv": pl.read_csv, "b.parquet": pl.read_parquet, "c.jsonl": pl.read_ndjson}
+    readers["d.xlsx"] = partial(pl.read_excel, engine="openpyxl")
+    outputs = [
+        json.loads(run(f"label {name} --target team --json").stdout)["output"] for name in readers
+    ]
+    results = [
+        read(path)[:, -3:].rows() for read, path in zip(readers.values(), outputs, strict=True)
+    ]
+    assert all(each == results[0] for each in results)
+    assert {repr(row[0]) for each in results for row in each} == {"1", "2", "3"}

@@ -60,7 +60,7 @@ def did_help(full: np.ndarray, labels_only: np.ndarray, truth: np.ndarray) -> bo
     one_hot = np.eye(full.shape[1])[truth]
     gains = ((labels_only - one_hot) ** 2 - (full - one_hot) ** 2).sum(axis=1)
     # The margin never vanishes, since a few labels can all happen to be easy.
-    margin = 2 * gains.std(ddof=1) / np.sqrt(len(gains)) + 0.5 / len(gains)
+    margin = 1.65 * gains.std(ddof=1) / np.sqrt(len(gains)) + 0.5 / len(gains)
     if gains.mean() > margin:
         return True
     return False if gains.mean() + margin < _SMALL_GAIN else None

@@ -1,6 +1,7 @@
 """Sentences as vectors, by a pretrained encoder that runs on ONNX Runtime."""
 
 import hashlib
+import json
 import logging
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -18,6 +19,7 @@ logger = logging.getLogger(__name__)
 
 _MOST_TOKENS = 256
 _MOST_CHARACTERS = 20 * _MOST_TOKENS
+_CUT = {"direction": "Right", "max_length": _MOST_TOKENS, "strategy": "LongestFirst", "stride": 0}
 _BATCH_TOKENS = 512
 _CHOICES = (
     "Pass --text-model (text_model= in Python) another Hugging Face model with ONNX weights, "
@@ -66,7 +68,7 @@ class SentenceEncoder:
 @lru_cache(maxsize=1)
 def _load(name: str, revision: str) -> tuple[Any, Any]:
     import onnxruntime
-    from tokenizers import Tokenizer, Truncation
+    from tokenizers import Tokenizer
 
     vocabulary, weights, found = _locate(name, revision)
     if found != revision:
@@ -74,12 +76,13 @@ def _load(name: str, revision: str) -> tuple[Any, Any]:
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = 1  # A batch for each thread is faster than a shared batch.
     try:
-        tokenizer = Tokenizer.from_file(str(vocabulary))
-        tokenizer.padding, tokenizer.truncation = None, Truncation(_MOST_TOKENS)
+        settings = json.loads(vocabulary.read_bytes()) | {"padding": None, "truncation": _CUT}
+        tokenizer = Tokenizer.from_str(json.dumps(settings))
         session = onnxruntime.InferenceSession(weights, options, ["CPUExecutionProvider"])
     except Exception as error:  # Neither library has a base class for its errors.
         raise InputError(f"The text model {name!r} is damaged ({error}). {_CHOICES}") from error
-    return tokenizer.compile(), session
+    # From 1.0 on, a tokenizer must be compiled. transformers still installs an earlier version.
+    return getattr(tokenizer, "compile", lambda: tokenizer)(), session
 
 
 def _locate(name: str, revision: str | None) -> tuple[Path, Path, str]:

@@ -76,7 +76,7 @@ class NeuralClassifier(ScaledClassifier):
         hidden: Sequence[int] = (128, 128),
         pseudo_labels: float = 0.3,
         entropy: float = 0.0,
-        smoothness: float = 3.0,
+        smoothness: float = 1.5,
         smooth: str = "output",
         n_neighbors: int = 10,
         noise: float = 0.2,

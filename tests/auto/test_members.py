@@ -1,0 +1,115 @@
+"""The members' shortcuts, beside the slow and obvious way."""
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose
+from scipy import sparse
+from scipy.optimize import minimize
+from scipy.special import softmax
+from sklearn.ensemble import RandomForestClassifier
+from sklearn.linear_model import Ridge
+from sklearn.metrics import adjusted_rand_score
+from support import blobs
+
+from fewlabel.auto import diffusion, ridge, vote
+from fewlabel.auto.members import members
+from fewlabel.auto.mixtures import learn_mixtures
+from fewlabel.auto.task import Task
+from fewlabel.auto.views import LearningViews
+from fewlabel.features.encoder import Parts
+from fewlabel.graph import knn_graph, laplacian
+from fewlabel.graph.filters import Filter
+from fewlabel.labels import encode_labels
+from fewlabel.methods.forest import Forest
+
+
+def make_task(width, n_labels=30):
+    rng = np.random.default_rng(0)
+    parts = Parts(rng.normal(size=(200, width)), np.empty((200, 0)), sparse.csr_array((200, 0)))
+    y = np.where(np.arange(200) < n_labels, np.arange(200) % 3, np.nan)
+    return Task(LearningViews(parts, 3, 0), encode_labels(y, None))
+
+
+@pytest.mark.parametrize("width", [5, 60])
+def test_linear_members_equal_refitting_without_each_row(width):
+    task = make_task(width)
+    opinion, X = ridge.linear(task, "scaled", ridge=0.3), task.views["scaled"]
+
+    def refit(rows):
+        return Ridge(0.3, fit_intercept=False).fit(X[rows], task.targets(rows)).predict(X)
+
+    assert_allclose(opinion.predictor(task.views), refit(task.anchors), atol=1e-9)
+    for place, row in enumerate(task.anchors):
+        assert_allclose(
+            opinion.held_out[place], refit(np.delete(task.anchors, place))[row], atol=1e-9
+        )
+
+
+def test_kernel_members_equal_a_dense_centered_kernel():
+    task, view = make_task(3), "scaled/neighbors7"
+    X, anchors = task.views["scaled"], task.anchors
+    graph = np.linalg.inv(
+        laplacian(task.views.graph(view).weights, normalized=True) + np.eye(200) / 20
+    )
+    graph /= np.sqrt(np.outer(np.diag(graph), np.diag(graph)))
+    near = np.exp(-np.linalg.norm(X[:, None] - X, axis=2))
+    cases = (
+        (ridge.nearness(task, "scaled"), near, 0.01),
+        (diffusion.diffusion(task, view, 20), graph, 0.15),
+    )
+    for opinion, K, tolerance in cases:
+        K = K - K.mean(axis=0) - K.mean(axis=1)[:, None] + K.mean()
+        K /= np.diag(K).mean()
+        weights = np.linalg.solve(
+            K[np.ix_(anchors, anchors)] + 0.03 * np.eye(30), task.targets(anchors)
+        )
+        assert_allclose(opinion.predictor(task.views), K[:, anchors] @ weights, atol=tolerance)
+
+
+def test_no_member_sees_the_label_that_it_is_judged_on():
+    task = make_task(8, n_labels=120)
+    for member in members(task):
+        right = member.fit(task).held_out.argmax(axis=1) == task.labels.codes[task.anchors]
+        assert right.mean() < 0.47, member.name
+
+
+def test_the_filter_equals_the_matrix_function():
+    rng = np.random.default_rng(0)
+    W, B = knn_graph(rng.normal(size=(150, 2)), 5), rng.normal(size=(150, 70))
+    exact = np.linalg.solve(laplacian(W, normalized=True) + 0.01 * np.eye(150), B)
+    assert_allclose(Filter(W)(lambda L: 1 / (L + 0.01), B, 1e-3), exact, atol=0.01)
+
+
+@pytest.mark.parametrize("tied", [False, True])
+def test_mixtures_find_the_clusters(tied):
+    X, truth, _ = blobs()
+    settings = {"tied": tied, "shrinkage": 0.01, "softness": 1}
+    memberships = learn_mixtures(X, [(3, 4)] * 5, np.random.default_rng(0), **settings)(X)
+    found = memberships.reshape(len(X), 5, 3).argmax(axis=2).T
+    assert max(adjusted_rand_score(truth, each) for each in found) == 1
+
+
+def test_a_forest_votes_as_in_scikit_learn_and_refuses_broken_nodes():
+    rng = np.random.default_rng(0)
+    X, y = rng.integers(0, 4, (300, 3)).astype(float), rng.integers(0, 3, 300)
+    theirs = RandomForestClassifier(10, random_state=0).fit(X, y)
+    ours = Forest.of(theirs.estimators_, 3)
+    assert_allclose(ours(X + 0.3), theirs.predict_proba(X + 0.3))
+    with pytest.raises(ValueError, match="do not form trees"):
+        Forest(**vars(ours) | {"rights": ours.rights * 2})
+
+
+@pytest.mark.parametrize("rows", [20, 3000])
+def test_the_weights_minimize_their_objective(rows):
+    rng = np.random.default_rng(0)
+    one_hot, priors = np.eye(3)[rng.integers(0, 3, rows)], rng.normal(size=6)
+    held_out = softmax(
+        rng.normal(size=(6, rows, 3)) + np.arange(6)[:, None, None] * one_hot / 3, axis=2
+    )
+
+    def objective(w):
+        brier = np.sum((np.tensordot(w, held_out, 1) - one_hot) ** 2)
+        return 0.5 * brier + w @ (np.log(w + 1e-300) - priors)
+
+    best = minimize(lambda logs: objective(softmax(logs)), np.zeros(6)).fun
+    assert objective(vote._weights(held_out, one_hot, priors, 0.5)) < best + 0.01

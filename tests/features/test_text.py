@@ -1,0 +1,112 @@
+"""Text and embeddings. The sentence encoder is a tiny model made here, so no test downloads one."""
+
+import json
+
+import numpy as np
+import onnx
+import pandas as pd
+import polars as pl
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+from onnx import TensorProto, helper, numpy_helper
+from support import error
+
+import fewlabel
+from fewlabel.features import TableEncoder
+from fewlabel.features.sentences import SentenceEncoder
+from fewlabel.model_selection import hide_labels
+
+WORDS = [
+    "[UNK]",
+    *(f"{topic}{a}{b}" for topic in ("cat", "tax") for a in "abcdefghij" for b in "klmnopqrst"),
+]
+VECTORS = np.random.default_rng(0).normal(size=(201, 8)).astype("f4")
+VECTORS[:101, 0] += 4
+
+
+@pytest.fixture
+def model(tmp_path, monkeypatch):
+    monkeypatch.setenv("FEWLABEL_CACHE", str(tmp_path / "cache"))
+    graph = helper.make_graph(
+        [helper.make_node("Gather", ["table", "input_ids"], ["tokens"])],
+        "encoder",
+        [helper.make_tensor_value_info("input_ids", TensorProto.INT64, ["rows", "length"])],
+        [helper.make_tensor_value_info("tokens", TensorProto.FLOAT, ["rows", "length", 8])],
+        [numpy_helper.from_array(VECTORS, "table")],
+    )
+    versions = {"ir_version": 8, "opset_imports": [helper.make_opsetid("", 13)]}
+    onnx.save(helper.make_model(graph, **versions), tmp_path / "model.onnx")
+    vocabulary = {
+        "type": "WordLevel",
+        "unk_token": "[UNK]",
+        "vocab": {w: i for i, w in enumerate(WORDS)},
+    }
+    tokenizer = {"version": "1.0", "added_tokens": [], "pre_tokenizer": {"type": "Whitespace"}}
+    (tmp_path / "tokenizer.json").write_text(json.dumps(tokenizer | {"model": vocabulary}))
+    return str(tmp_path)
+
+
+def sentences(truth):
+    rng = np.random.default_rng(0)
+    return [" ".join(rng.choice(WORDS[1 + 100 * t :][:100], rng.integers(4, 9))) for t in truth]
+
+
+def test_a_vector_is_the_unit_mean_of_its_tokens_and_is_encoded_once(model, monkeypatch):
+    texts, encoder = [*sentences([0, 1] * 20), ""], SentenceEncoder.find(model)
+    means = np.array(
+        [VECTORS[[WORDS.index(w) for w in t.split()] or [0]].mean(axis=0) for t in texts]
+    )
+    assert_allclose(encoder(texts), means / np.linalg.norm(means, axis=1)[:, None], atol=1e-6)
+    monkeypatch.setattr(SentenceEncoder, "_encode", None)
+    assert_array_equal(encoder(texts[::-1]), encoder(texts)[::-1])
+
+
+@pytest.mark.parametrize("telling", ["text", "number"])
+def test_text_and_columns_work_together(model, tmp_path, telling):
+    rng = np.random.default_rng(1)
+    truth, other = rng.integers(0, 2, (2, 400))
+    text, number = (truth, other) if telling == "text" else (other, truth)
+    frame = pl.DataFrame({"text": sentences(text), "number": rng.normal(6 * number)})
+    y = hide_labels(truth, 20, random_state=0)
+    fitted = fewlabel.AutoClassifier(text_model=model, random_state=0).fit(frame, y)
+    assert fitted.encoder_.columns_["text"].use == "text (meaning and words)"
+    assert error(fitted, truth, y) < 0.03
+    fewlabel.save(fitted, tmp_path / "saved")
+    assert_array_equal(
+        fewlabel.load(tmp_path / "saved").predict_proba(frame), fitted.predict_proba(frame)
+    )
+
+
+@pytest.mark.parametrize(
+    "make", [lambda: fewlabel.AutoClassifier(text_model=None), fewlabel.MultinomialEMClassifier]
+)
+def test_words_alone(make):
+    truth = np.arange(600) % 2
+    y = hide_labels(truth, 20, random_state=0)
+    assert error(make().fit(pl.DataFrame({"text": sentences(truth)}), y), truth, y) < 0.05
+
+
+def test_with_no_network_the_error_names_the_choices(monkeypatch):
+    def offline(*arguments, **options):
+        raise ConnectionError
+
+    monkeypatch.setattr("huggingface_hub.hf_hub_download", offline)
+    with pytest.raises(ValueError, match=r"--text-model.*another.*folder.*'none'"):
+        TableEncoder(text_model="no/such").fit(pl.DataFrame({"text": sentences([0, 1] * 20)}))
+
+
+def test_embeddings_as_lists_arrays_or_text():
+    lists = VECTORS[:30].round(3).tolist()
+    expected = TableEncoder().fit_transform(pl.DataFrame({"e": lists}))
+    assert expected.shape == (30, 8)
+    for cells in (
+        lists,
+        list(np.array(lists)),
+        list(map(str, lists)),
+        [str(np.array(e)) for e in lists],
+    ):
+        assert_allclose(
+            TableEncoder().fit_transform(pd.DataFrame({"e": cells})), expected, atol=1e-5
+        )
+    with pytest.raises(ValueError, match="lists of 2 and of 8"):
+        TableEncoder().fit(pl.DataFrame({"e": [*lists, [1.0, 2.0]]}))
