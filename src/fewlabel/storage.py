@@ -157,7 +157,9 @@ def _decode(stored: Any, archive: ZipFile) -> Any:
         return stored
     kind, content = stored
     if kind in ("array", "scalar"):
-        array = np.lib.format.read_array(BytesIO(archive.read(f"{content}.npy")), allow_pickle=False)
+        array = np.lib.format.read_array(
+            BytesIO(archive.read(f"{content}.npy")), allow_pickle=False
+        )
         return array if kind == "array" else array[()]
     if kind == "dict":
         return {_decode(key, archive): _decode(value, archive) for key, value in content}

@@ -105,6 +105,24 @@ def test_a_workbooks_sheets_titles_and_formulas(tmp_path):
     assert len(read_table(path, "team", sheet="data copy").rows) == 1
 
 
+@pytest.mark.parametrize("as_table", [True, False])
+def test_results_join_a_table_or_filter_so_that_they_are_sorted_with_their_rows(tmp_path, as_table):
+    with Writer(path := tmp_path / "t.xlsx") as book:
+        sheet = book.add_worksheet()
+        sheet.write_column("A1", ["a", 1, 2]), sheet.write_column("B1", ["team", "x"])
+        if as_table:
+            sheet.add_table("A1:B3", {"columns": [{"header": "a"}, {"header": "team"}]})
+        else:
+            sheet.autofilter("A1:B3")
+    rewritten(path).replace(path)
+    sheet = load_workbook(rewritten(path, "again")).active
+    assert list(sheet.values)[-1] == (2, None, "again")
+    if as_table:
+        (table,) = sheet.tables.values()
+        assert (table.ref, table.column_names) == ("A1:C3", ["a", "team", "fewlabel_label"])
+    assert (table.autoFilter if as_table else sheet.auto_filter).ref == "A1:C3"
+
+
 @pytest.mark.parametrize("suffix", ["xlsx", "parquet", "jsonl"])
 def test_cut_off_empty_and_misnamed_files(tmp_path, suffix):
     frame, path = pl.DataFrame({"a": range(50), "team": ["x", None] * 25}), tmp_path / f"t.{suffix}"

@@ -5,6 +5,7 @@ from functools import partial
 
 import numpy as np
 from scipy import sparse
+from scipy.sparse.csgraph import dijkstra
 
 from fewlabel.auto.ridge import centered, solve_ridge
 from fewlabel.auto.task import Opinion, Predictor, Task
@@ -15,6 +16,7 @@ from fewlabel.methods.linear import Linear
 
 # The kernels' eigenvalues are at least a quarter, so an error this large leaves them positive.
 _TOLERANCE = 0.2
+_FAR = 6
 
 
 def graph_filter(task: Task, view: str) -> Filter:
@@ -31,6 +33,14 @@ def diffusion(task: Task, view: str, reach: float, power: int = 1) -> Opinion:
     roots = run(lambda L: (L + 1 / reach) ** (-power / 2), noise, _TOLERANCE)
     kernel = partial(run, lambda L: (L + 1 / reach) ** -power, tol=_TOLERANCE)
     return _on_nodes(task, view, kernel, roots, ridge=0.03)
+
+
+def is_stretched(task: Task) -> bool:
+    """Whether many rows are many links from any label, as they are on long, thin shapes."""
+    graph = task.views.graph("scaled/axes/neighbors7")
+    sources = np.unique(graph.nodes[task.labels.labeled])
+    hops = dijkstra(graph.weights, indices=sources, unweighted=True, min_only=True, limit=_FAR)
+    return bool(np.mean(np.isinf(hops)) > 0.1)
 
 
 def smoothed(task: Task, view: str, reach: float, ridge: float) -> Opinion:

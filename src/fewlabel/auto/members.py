@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
-from fewlabel.auto.diffusion import diffusion, smoothed
+from fewlabel.auto.diffusion import diffusion, is_stretched, smoothed
 from fewlabel.auto.learners import discriminant, forest, gaussian_em, logistic, telling_columns
 from fewlabel.auto.ridge import linear, nearness
 from fewlabel.auto.task import Opinion, Task
@@ -38,6 +38,7 @@ def members(task: Task) -> list[Member]:
     groups = [
         (_LINKS, task.links),
         (_LINKED_WORDS, task.links and words),
+        (_FAR, is_stretched(task)),
         (_ALWAYS, True),
         (_WORDS, words),
         (_EACH_PART, columns and vectors),
@@ -77,6 +78,7 @@ _ALWAYS = [
     m("axes: first three, logs", 0.6, linear, "log/related/axes/first3", ridge=1),
     m("axes: first ten, ranks", 1.1, linear, "rank/related/axes/first10", ridge=1),
 ]
+_FAR = [m("graph: far-reaching", 2, diffusion, "scaled/axes/neighbors12", 3000)]
 _WORDS = [
     m("labels: words", 1.5, linear, "words", ridge=0.1),
     m("labels: words and the rest", 2, linear, "words", "scaled", ridge=0.1),

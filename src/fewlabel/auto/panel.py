@@ -7,7 +7,7 @@ import numpy as np
 
 from fewlabel.auto.members import Member, members
 from fewlabel.auto.task import Predictor, Task
-from fewlabel.auto.vote import Evidence
+from fewlabel.auto.vote import USUAL_TEMPERATURE, Evidence
 from fewlabel.compiled import in_threads
 from fewlabel.features.matrix import sample_rows
 
@@ -32,9 +32,25 @@ class Panel:
             stand_ins = judged if task.judges.any() else self.scores[:, task.anchors]
             rest = np.concatenate([rest, stand_ins], axis=1)
         priors = np.array([member.prior for member in self.members], float)
+        # A boundary that runs through empty space is seldom there by chance.
+        priors += 4.5 * np.exp(-100 * _links_cut(task, self.scores, rest))
         return Evidence(
             priors, judged, labels.codes[task.anchors[task.judges]], rest, labels.counts
         )
+
+
+def _links_cut(task: Task, scores: np.ndarray, rest: np.ndarray) -> np.ndarray:
+    """The weight of the links between each member's classes, over what chance would give."""
+    graph = task.views.graph("scaled/related/axes/neighbors5")
+    links, cuts = graph.weights.tocoo(), []
+    for own, sample in zip(scores, rest, strict=True):
+        spread = np.sqrt(sample.var(axis=0).sum()) + 1e-9
+        standardized = (own[graph.rows] - sample.mean(axis=0)) / spread
+        classes = np.argmax(USUAL_TEMPERATURE * standardized + np.log(task.shares), axis=1)
+        cut = links.data @ (classes[links.row] != classes[links.col]) / (links.sum() or 1)
+        chance = 1 - np.sum((np.bincount(classes) / len(classes)) ** 2)
+        cuts.append((cut + 1e-5) / (chance + 1e-5))
+    return np.array(cuts)
 
 
 def fit_panel(task: Task) -> Panel:

@@ -11,7 +11,7 @@ import numpy as np
 from fewlabel.shares import PRIOR_STRENGTHS, Shares, estimate_shares
 
 _TEMPERATURES = np.array([0.5, 1, 1.7, 2.8, 4.5, 7, 11])
-_USUAL_TEMPERATURE = 3.5
+USUAL_TEMPERATURE = 3.5
 _LEAST_WEIGHT = 0.01
 # Tables tend to have either equal classes or very unequal ones.
 _LEANING = 3.5 * (PRIOR_STRENGTHS == 0.5) + 0.6 * np.isin(PRIOR_STRENGTHS, [1, 2])
@@ -78,7 +78,7 @@ def learn_vote(evidence: Evidence) -> tuple[np.ndarray, Vote]:
     one_hot = np.eye(n_classes)[evidence.truth]
     losses = ((held_out - one_hot) ** 2).sum(axis=(1, 2))
     # A member whose scores fall into clear groups has found structure, whatever the labels say.
-    clarity = (softmax(_USUAL_TEMPERATURE * rest + np.log(shares)) ** 2).sum(axis=2).mean(axis=1)
+    clarity = (softmax(USUAL_TEMPERATURE * rest + np.log(shares)) ** 2).sum(axis=2).mean(axis=1)
     priors = evidence.priors + 7.5 * clarity - 0.5 * np.log1p(losses)
     priors -= 1.9 * losses / np.sqrt(max(1, n_judges))
     weights = _weights(held_out, one_hot, priors, np.exp(-1.65 + 0.6 * size))
@@ -94,7 +94,7 @@ def _temperature(scores: np.ndarray, truth: np.ndarray, shares: np.ndarray) -> f
     """The posterior mean, on a log scale. No one row counts for more than a wrong label might."""
     chances = softmax(_TEMPERATURES[:, None, None] * scores + np.log(shares))
     fit = np.log(np.maximum(chances[:, np.arange(len(truth)), truth], np.exp(-6))).sum(axis=1)
-    fit -= np.log(_TEMPERATURES / _USUAL_TEMPERATURE) ** 2 / (2 * 0.7**2)
+    fit -= np.log(_TEMPERATURES / USUAL_TEMPERATURE) ** 2 / (2 * 0.7**2)
     return float(np.exp(softmax(fit - fit.max()) @ np.log(_TEMPERATURES)))
 
 

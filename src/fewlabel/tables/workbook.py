@@ -10,7 +10,7 @@ from lxml.etree import XMLSyntaxError
 from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
 from fewlabel.errors import InputError, listing
-from fewlabel.tables.table import HEAD_ROWS, RESULT_PREFIX, Table, find_header, same_name
+from fewlabel.tables.table import HEAD_ROWS, Table, find_header, same_name
 from fewlabel.tables.values import as_column, as_text
 from fewlabel.tables.xlsx import Package
 
@@ -22,12 +22,19 @@ class WorkbookTable(Table):
         columns = [as_column(str(i), c[1:]) for i, c in enumerate(zip(*rows[top:], strict=True))]
         super().__init__(header, pl.DataFrame(columns))
         self.package, self.sheet, self.top = package, sheet, top
-        self.stale = {i for i, name in enumerate(header) if (name or "").startswith(RESULT_PREFIX)}
-        self.width = max(set(range(len(header))) - self.stale) + 1
+        self.places = {name: i for i, name in enumerate(header) if name in self.results.columns}
+        self.width = len(header)
 
     def _write(self, path: Path, results: pl.DataFrame) -> None:
-        rows = [results.columns, *results.rows()]
-        self.package.write(path, self.sheet, rows, (self.top, self.width), self.stale)
+        """Results of an earlier run keep their columns, and are replaced or emptied."""
+        new = [name for name in results.columns if name not in self.places]
+        places = self.places | {name: self.width + i for i, name in enumerate(new)}
+        blank = pl.Series([None] * len(results))
+        columns = {
+            place: [name, *results.get_column(name, default=blank)]
+            for name, place in places.items()
+        }
+        self.package.write(path, self.sheet, self.top, columns)
 
 
 def read_workbook(path: Path, target: str | None, sheet: str | None) -> WorkbookTable:

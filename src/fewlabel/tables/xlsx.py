@@ -7,7 +7,8 @@ edits the sheet's XML (ECMA-376, part 1, section 18.3).
 import io
 import posixpath
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Mapping, Sequence
+from itertools import count, takewhile
 from pathlib import Path
 from typing import Any
 from uuid import uuid4
@@ -19,7 +20,7 @@ from xlsxwriter.utility import xl_cell_to_rowcol, xl_rowcol_to_cell
 from fewlabel import limits
 from fewlabel.errors import InputError
 
-_LAST_COLUMN = 16_384
+_COLUMNS = 16_384
 _NEEDS_ESCAPE = re.compile(r"[\x00-\x08\x0b-\x1f\ufffe\uffff]|_(?=x[0-9a-fA-F]{4}_)")
 
 
@@ -49,53 +50,75 @@ class Package:
                 f"{limits.WORKBOOK_CELLS:,} cells. Delete the unused rows and columns."
             )
 
-    def write(
-        self,
-        path: Path,
-        sheet: str,
-        block: Sequence[Sequence[Any]],
-        corner: tuple[int, int],
-        cleared: Collection[int],
-    ) -> None:
-        """Save a copy with `block` at `corner`, and the `cleared` columns emptied in its rows."""
-        (top, left), name = corner, self._part(sheet)
-        right = left + len(block[0])
-        if right > _LAST_COLUMN:
+    def write(self, path: Path, sheet: str, top: int, columns: Mapping[int, Sequence[Any]]) -> None:
+        """Save a copy in which these columns have these cells, from their header in row `top`."""
+        name, last, height = self._part(sheet), max(columns), len(columns[max(columns)])
+        if last >= _COLUMNS:
             raise InputError("The sheet has no room for more columns. Save it as CSV.")
         rows, number, parser = [], -1, self._parse(name, "{*}row")
         for _, row in parser:
             number = int(row.get("r", number + 2)) - 1
-            if top <= number < top + len(block):
-                _put(row, number, dict(enumerate(block[number - top], left)), cleared)
+            if top <= number < top + height:
+                _put(row, number, {place: cells[number - top] for place, cells in columns.items()})
             rows.append(etree.tostring(row, encoding="utf-8", with_tail=False))
             row.clear()
         root, marker = parser.root, uuid4().hex
         for extent in root.iterfind("{*}dimension"):
             bottom, edge = xl_cell_to_rowcol(extent.get("ref").split(":")[-1])
-            extent.set("ref", f"A1:{xl_rowcol_to_cell(max(bottom, number), max(edge, right - 1))}")
+            extent.set("ref", f"A1:{xl_rowcol_to_cell(max(bottom, number), max(edge, last))}")
         root.find("{*}sheetData").clear()
         root.find("{*}sheetData").text = marker
-        frame = etree.tostring(root, encoding="utf-8", xml_declaration=True)
+        roots, headers = {name: root, **self._tables(name)}, {p: c[0] for p, c in columns.items()}
+        for each in roots.values():
+            _widen(each, top, headers)
+        parts = {
+            k: etree.tostring(v, encoding="utf-8", xml_declaration=True) for k, v in roots.items()
+        }
+        parts[name] = parts[name].replace(marker.encode(), b"".join(rows))
         with ZipFile(path, "w", ZIP_DEFLATED, compresslevel=1) as copy:
             for part in self.archive.namelist():
-                if part == name:
-                    copy.writestr(part, frame.replace(marker.encode(), b"".join(rows)))
-                else:
-                    copy.writestr(part, self.archive.read(part))
+                copy.writestr(part, parts.get(part) or self.archive.read(part))
 
     def _part(self, sheet: str) -> str:
         """The name of a sheet's XML in the archive."""
         sheets = {s.get("name"): s for _, s in self._parse("xl/workbook.xml", "{*}sheet")}
         keys = {etree.QName(key).localname: value for key, value in sheets[sheet].items()}
-        links = self._parse("xl/_rels/workbook.xml.rels", "{*}Relationship")
-        targets = {link.get("Id"): link.get("Target") for _, link in links}
-        return posixpath.normpath(posixpath.join("/xl", targets[keys["id"]]))[1:]
+        return self._links("xl/workbook.xml", "/worksheet")[keys["id"]]
+
+    def _tables(self, sheet_part: str) -> dict[str, Any]:
+        parts = self._links(sheet_part, "/table").values()
+        return {part: table for part in parts for _, table in list(self._parse(part, "{*}table"))}
+
+    def _links(self, part: str, kind: str) -> dict[str, str]:
+        """The parts of one kind that a part refers to, by their identifiers."""
+        folder, file = posixpath.split(part)
+        if (listing := f"{folder}/_rels/{file}.rels") not in self.archive.namelist():
+            return {}
+        return {
+            link.get("Id"): posixpath.normpath(posixpath.join("/", folder, link.get("Target")))[1:]
+            for _, link in self._parse(listing, "{*}Relationship")
+            if link.get("Type").endswith(kind)
+        }
 
     def _parse(self, part: str, *tags: str) -> Any:
         return etree.iterparse(self.archive.open(part), tag=tags, resolve_entities=False)
 
 
-def _put(row: Any, number: int, values: dict[int, Any], cleared: Collection[int]) -> None:
+def _widen(root: Any, top: int, headers: Mapping[int, str]) -> None:
+    """Take new columns into a table or filter. Else sorting it would part rows from results."""
+    for element in root.iter("{*}table", "{*}autoFilter"):
+        first, _, last = element.get("ref", "A1").partition(":")
+        bottom, edge = xl_cell_to_rowcol(last or first)
+        added = list(takewhile(headers.__contains__, count(edge + 1)))
+        if added and xl_cell_to_rowcol(first)[0] == top:
+            element.set("ref", f"{first}:{xl_rowcol_to_cell(bottom, added[-1])}")
+            for listed in element.iterfind("{*}tableColumns"):
+                for number, place in enumerate(added, max(int(c.get("id")) for c in listed) + 1):
+                    etree.SubElement(listed, listed[0].tag, id=str(number), name=headers[place])
+                listed.set("count", str(len(listed)))
+
+
+def _put(row: Any, number: int, values: dict[int, Any]) -> None:
     """Replace some cells of a row. Cells must stay in the order of their columns."""
     row.attrib.pop("spans", None)
     namespace, cells = row.tag.removesuffix("row"), row.findall("{*}c")
@@ -104,10 +127,10 @@ def _put(row: Any, number: int, values: dict[int, Any], cleared: Collection[int]
         for cell in cells:
             column = xl_cell_to_rowcol(cell.get("r"))[1] if cell.get("r") else column + 1
             cell.set("r", xl_rowcol_to_cell(number, column))
-    first, later = min([*values, *cleared]), {}
+    first, later = min(values), {}
     while cells and (column := xl_cell_to_rowcol(cells[-1].get("r"))[1]) >= first:
         row.remove(cell := cells.pop())
-        if column not in values and column not in cleared:
+        if column not in values:
             later[column] = cell
     for column, value in values.items():
         if value is not None:

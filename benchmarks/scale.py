@@ -1,0 +1,139 @@
+"""The default on one machine: its cost as tables grow, and the command line's overhead."""
+
+import warnings
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import numpy as np
+import polars as pl
+from sklearn.ensemble import RandomForestClassifier
+
+from benchmarks.commands import as_frame, fewlabel, fill_in, python, synthetic
+from benchmarks.common import FASHION, error, fashion_mnist, parser, publish, seconds, timed
+from benchmarks.protocol import peers
+from fewlabel import AutoClassifier
+from fewlabel.model_selection import hide_labels
+from fewlabel.tables import read_table
+
+SEEDS = range(3)
+PARTS = """
+import sys, time
+start = time.perf_counter()
+import fewlabel.run.label, numba
+from fewlabel import AutoClassifier
+from fewlabel.cli import app
+imported, fit = time.perf_counter(), AutoClassifier.fit
+def timed_fit(*arguments):
+    global fitting
+    begun = time.perf_counter()
+    model = fit(*arguments)
+    fitting = time.perf_counter() - begun
+    return model
+AutoClassifier.fit = timed_fit
+app(sys.argv[1:], standalone_mode=False)
+print(time.perf_counter() - imported - fitting)
+"""
+
+
+def auto(X, y):
+    return AutoClassifier(random_state=0).fit_predict(X, y)
+
+
+def fashion_rows():
+    X, truth = fashion_mnist(FASHION)
+
+    def on_sample(y):
+        rows = np.r_[np.flatnonzero(y >= 0), np.flatnonzero(np.isnan(y))][:2000]
+        return AutoClassifier(random_state=0).fit(X[rows], y[rows]).predict(X)
+
+    methods = {"**AutoClassifier**": lambda y: auto(X, y), "… fitted on 2,000 rows": on_sample}
+    for name, method in (methods | peers(X)).items():
+        times, errors = [], []
+        for y in (hide_labels(truth, n, random_state=seed) for n in (40, 150) for seed in SEEDS):
+            time, labels = timed(lambda y=y, method=method: method(y))
+            times.append(time), errors.append(error(labels, truth, y))
+        yield [
+            name,
+            f"{np.mean(times):.1f} s",
+            *(f"{e:.3f}" for e in np.reshape(errors, (2, -1)).mean(axis=1)),
+        ]
+
+
+def ratio(job, ours, theirs):
+    return [job, f"{ours:.3g} s", f"{theirs:.3g} s", f"{ours / theirs:.2g}×"]
+
+
+def growth_rows():
+    def fit(n_rows=20_000, n_columns=50, n_classes=10, n_labels=500):
+        X, truth = synthetic(n_rows, n_columns, n_classes)
+        return timed(lambda: auto(X, hide_labels(truth, n_labels, random_state=0)))[0]
+
+    X, truth = synthetic(2000)
+    y = hide_labels(truth, 100, random_state=0)
+    forest = seconds(lambda: RandomForestClassifier().fit(X, truth), 3)
+    yield ratio(
+        "2,000 × 50 with 100 labels / a random forest on all labels",
+        seconds(lambda: auto(X, y), 3),
+        forest,
+    )
+    base = fit()
+    for name, larger in {"labels": 5000, "columns": 500, "classes": 100}.items():
+        job = f"Ten times the {name} / 20,000 × 50 with 500 labels of 10 classes"
+        yield ratio(job, fit(**{f"n_{name}": larger}), base)
+
+
+def command_rows(folder):
+    def label(n_rows):
+        as_frame(*synthetic(n_rows), 200).write_csv(file := folder / f"{n_rows}.csv")
+        return file, "label", file, "--target", "label"
+
+    _, *small = label(2000)
+    warm = min(fewlabel(*small)[0] for _ in range(3))
+    importing = min(python("-c", "import sklearn")[0] for _ in range(5))
+    yield ratio(
+        "`--help` / importing scikit-learn", min(fewlabel("--help")[0] for _ in range(5)), importing
+    )
+    whole, _, output = python("-c", PARTS, *small)
+    yield ratio(
+        "`label` on 2,000 rows: all but imports and the fit / the whole",
+        float(output.split()[-1]),
+        whole,
+    )
+    yield ratio(
+        "… the first run, which compiles / a later one",
+        fewlabel(*small, NUMBA_CACHE_DIR=str(folder / "new"))[0],
+        warm,
+    )
+
+    tenth, (file, *large) = fewlabel(*label(100_000)[1:])[0], label(1_000_000)
+    time, peak, _ = fewlabel(*large)
+    yield ratio(
+        f"`label` on 1,000,000 × 50, which peaks at {peak:.1f} GB / on 100,000", time, tenth
+    )
+    run = file.with_suffix(".fewlabel")
+    yield ratio(
+        "`audit` on those rows / `label`", fewlabel("audit", run, "--format", "csv")[0], time
+    )
+    fill_in(run / "sheets/audit-1.csv")
+    yield ratio("`certify` on those rows / `label`", fewlabel("certify", run)[0], time)
+    results, out = pl.DataFrame({"fewlabel_label": np.zeros(1_000_000)}), folder / "out.csv"
+    ours = seconds(lambda: read_table(file, "label").write(out, results), 3)
+    yield ratio(
+        "Reading and writing that CSV / polars alone",
+        ours,
+        seconds(lambda: pl.read_csv(file).write_csv(out), 3),
+    )
+
+
+if __name__ == "__main__":
+    options = parser(__doc__)
+    options.add_argument("--only", choices=["costs", "fashion"])
+    arguments = options.parse_args()
+    warnings.simplefilter("ignore")
+    if arguments.only != "fashion":
+        with TemporaryDirectory() as folder:
+            rows = [*growth_rows(), *command_rows(Path(folder))]
+        publish("costs", ["This / beside that", "This", "That", "Ratio"], rows, arguments.write)
+    if arguments.only != "costs":
+        header = ["Method", "Time", "Error, 40 labels", "Error, 150 labels"]
+        publish("fashion", header, list(fashion_rows()), arguments.write)
