@@ -51,7 +51,8 @@ def estimator_rows(tables):
         RandomForestClassifier(n_jobs=-1).fit(X[y >= 0], y[y >= 0]).predict(X)
 
     jobs = {name: make_estimator(name, 0, "none").fit for name in METHODS}
-    jobs["`StumpBoostClassifier`"] = library.StumpBoostClassifier().fit
+    stumps = library.StumpBoostClassifier()
+    stumps.text_model, jobs["`StumpBoostClassifier`"] = None, stumps.fit
     jobs["`suggest`"] = lambda X, y: library.suggest(X, y, text_model=None)
     jobs["Baseline: a random forest on the labels alone"] = forest
     cases = [(X, hide_labels(truth, n, random_state=0)) for X, truth, n in tables.values()]

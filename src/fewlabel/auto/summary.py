@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
-_SUSPECT_CHANCE = 0.1
-_SURE = 0.6
+_SUSPECT_CHANCE = 0.05
+_SURE = 0.7
 _LEAST_JUDGES = 10
 _SMALL_GAIN = 0.04
 

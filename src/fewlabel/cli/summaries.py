@@ -57,9 +57,9 @@ def drawn(draw: Draw) -> Iterator[str]:
     yield f"That tolerance needs at least {draw.least_rows:,} checked rows."
     if draw.estimated_error is not None:
         need = (
-            f"about {draw.rows_needed:,} rows would prove it for all predictions"
+            f"about {draw.rows_needed:,} rows give an even chance to accept all"
             if draw.rows_needed
-            else "no number of rows would prove it for all predictions"
+            else "expect only the most confident rows to be accepted"
         )
         yield f"At the estimated error of {wording.percent(draw.estimated_error)}, {need}."
     yield from ["", f"Fill in the column {draw.target!r} of {draw.sheet}"]

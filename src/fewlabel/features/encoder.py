@@ -16,7 +16,7 @@ from fewlabel.compiled import in_threads
 from fewlabel.defaults import TEXT_MODEL
 from fewlabel.errors import InputError, listing, unknown_column
 from fewlabel.features.cells import Cells, as_cells, decimal_mark
-from fewlabel.features.columns import Column, LeftOut
+from fewlabel.features.columns import Blocks, Column, LeftOut, Text
 from fewlabel.features.matrix import DENSE_CELLS, Matrix, dense
 from fewlabel.features.recognition import Context, learn_column
 
@@ -82,9 +82,8 @@ class TableEncoder(TransformerMixin, BaseEstimator):
         cells = dict(zip(found, in_threads(as_cells, list(found.values())), strict=True))
         model = None if str(self.text_model).lower() == "none" else str(self.text_model)
         context = Context(decimal_mark(cells.values()), labeled, model, self.features is not None)
-        self.columns_: dict[str, Column] = {
-            name: learn_column(name, values, context) for name, values in cells.items()
-        }
+        learned = in_threads(lambda name: learn_column(name, cells[name], context), list(cells))
+        self.columns_: dict[str, Column] = dict(zip(cells, learned, strict=True))
         if not self.used_columns():
             uses = "; ".join(f"{name}: {c.use}" for name, c in list(self.columns_.items())[:5])
             raise InputError(f"No column can tell the rows apart ({uses}). Add one that can.")
@@ -123,7 +122,14 @@ class TableEncoder(TransformerMixin, BaseEstimator):
             found = dict(zip(self.columns_, values.T, strict=True))
         if absent := [name for name in used if name not in found]:
             raise InputError(f"The table lacks {listing(absent)}, which the model was fitted on.")
-        return [column.encode(as_cells(found[name])) for name, column in used.items()]
+
+        def encode(name: str) -> Blocks:
+            return used[name].encode(as_cells(found[name]))
+
+        # Text is shared out over the threads by its encoder.
+        plain = [name for name, column in used.items() if not isinstance(column, Text)]
+        blocks = dict(zip(plain, in_threads(encode, plain), strict=True))
+        return [blocks.get(name) or encode(name) for name in used]
 
 
 _KINDS = ("columns", "vectors", "words")

@@ -12,7 +12,7 @@ from fewlabel.report.data import Report
 _COLORS = ["#332288", "#cc6677", "#117733", "#ddcc77", "#88ccee", "#882255", "#44aa99", "#999933",
            "#aa4499", "#ee8866"]  # fmt: skip
 _OTHERS = "#bbbbbb"
-_ERROR_STEPS = 0.0025, 0.005, 0.01, 0.02, 0.05, 0.1, 0.2, 0.25
+_ERROR_STEPS = 0.0025, 0.005, 0.01, 0.02, 0.03, 0.05, 0.1, 0.15, 0.2, 0.25
 
 
 def render(report: Report) -> str:

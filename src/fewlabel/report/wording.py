@@ -37,8 +37,7 @@ def guarantee(result: Guarantee) -> list[str]:
     )
     blank = f", counting {result.unanswered:,} with no answer" if result.unanswered else ""
     return [
-        f"At most {at_most(result.error_bound)} of the {rows:,} predicted labels are wrong "
-        f"({round(result.error_bound * rows):,} rows).",
+        f"At most {at_most(result.error_bound)} of the {rows:,} predicted labels are wrong.",
         f"{accepted}: at most {tolerance} of them are wrong."
         if result.accepted_rows
         else f"No predictions are accepted: the audit does not prove at most {tolerance} for any.",

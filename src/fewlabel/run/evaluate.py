@@ -23,7 +23,7 @@ from fewlabel.run.target import check_classes
 logger = logging.getLogger(__name__)
 
 _LABELS_ONLY = {"logistic": LogisticRegression, "forest": RandomForestClassifier}
-_USUAL = "auto", "self-learning", "gaussian-em", "tsvm", "poisson", *_LABELS_ONLY
+_USUAL = "auto", "self-learning", "gaussian-em", "tsvm", "harmonic", *_LABELS_ONLY
 
 
 @dataclass(frozen=True)
