@@ -1,4 +1,5 @@
 import numpy as np
+import polars as pl
 import pytest
 from numpy.testing import assert_allclose
 from scipy import sparse
@@ -133,3 +134,16 @@ def test_gaps_and_units_do_not_matter():
     assert error(plain, truth, y) < 0.02
     scaled = fit(X * [1e9, 1e-9, 1, 5] + 3, y)
     assert_allclose(scaled.label_distributions_, plain.label_distributions_, atol=0.05)
+
+
+@pytest.mark.parametrize(
+    ("X", "message"),
+    [
+        (["some text", "more"], "data frame"),
+        (pl.Series([1, 2]), "data frame"),
+        (pl.LazyFrame({"a": [1, 2]}), "collect"),
+    ],
+)
+def test_what_is_not_a_table_gets_the_fix(X, message):
+    with pytest.raises(ValueError, match=message):
+        fit(X, [0, 1])

@@ -54,6 +54,10 @@ def test_dates(typed):
     assert encode(a=typed)[:, 0].tolist() == [19753, 19754]
 
 
+def test_typed_categories_are_one_value_but_letter_codes_are_not():
+    assert encode(a=["New York", "new  york ", "Oslo", "OSLO"]).tolist() == encode(a=list("AAaa")).tolist()
+
+
 def test_dates_that_could_be_read_two_ways_are_refused():
     with pytest.raises(ValueError, match="day or the month first"):
         encode(a=["01/02/2024", "03/04/2024"])

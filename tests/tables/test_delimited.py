@@ -86,3 +86,9 @@ def test_any_table_survives_cell_for_cell(tmp_path_factory, rows, separator):
     read(folder, text.getvalue()).write(folder / "out", pl.DataFrame({"n": range(len(rows) - 1)}))
     with (folder / "out").open(newline="", encoding="utf-8") as file:
         assert [row[:-1] for row in csv.reader(file, delimiter=separator)] == rows
+
+
+def test_a_label_that_the_encoding_lacks_is_an_error(tmp_path):
+    table = read(tmp_path, "city,team\nKöln,x\n".encode("cp1252"))
+    with pytest.raises(InputError, match="Save the file in UTF-8"):
+        table.write(tmp_path / "out", pl.DataFrame({"fewlabel_label": ["名"]}))

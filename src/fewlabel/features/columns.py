@@ -92,7 +92,7 @@ class Category:
 
     def encode(self, cells: Cells) -> Blocks:
         width = len(self.values)
-        codes = as_text(cells).replace_strict(self.values, range(width), default=-1).to_numpy()
+        codes = as_category(cells).replace_strict(self.values, range(width), default=-1).to_numpy()
         rows = np.flatnonzero(codes >= 0)
         block = sparse.csr_array((np.ones(len(rows)), (rows, codes[rows])), (len(cells), width))
         if width > _COMMON_VALUES:
@@ -138,6 +138,15 @@ def as_text(cells: Cells) -> Cells:
     if cells.dtype == pl.Float64:
         cells = cells.cast(pl.String).str.strip_suffix(".0")
     return cells.cast(pl.String).str.normalize("NFC").str.replace_all("\r\n", "\n").fill_null("")
+
+
+def as_category(cells: Cells) -> Cells:
+    """Yes and YES are one value. Single letters are codes, in which case may matter."""
+    text = as_text(cells)
+    distinct = text.unique()
+    plain = distinct.str.normalize("NFKC").str.replace_all(r"\s+", " ")
+    plain = plain.str.to_lowercase().zip_with(plain.str.len_chars() > 1, plain)
+    return text.replace_strict(distinct, plain)
 
 
 def as_days(cells: Cells, pattern: str | None) -> Cells:

@@ -3,7 +3,7 @@
 from typing import Any
 
 import numpy as np
-from narwhals.dependencies import is_into_dataframe
+from narwhals.dependencies import is_into_dataframe, is_into_series
 from scipy import sparse
 from sklearn.utils import get_tags
 from sklearn.utils.validation import validate_data
@@ -46,6 +46,10 @@ def _encoder(estimator: Any, X: Any, labels: Labels | None) -> TableEncoder | No
 
 
 def _read_array(estimator: Any, X: Any, labels: Labels | None) -> Matrix:
+    if hasattr(X, "collect"):
+        raise InputError("X is a lazy frame. Pass X.collect().")
+    if (isinstance(X, list) and X and isinstance(X[0], str)) or is_into_series(X):
+        raise InputError("X is one column. Pass a data frame, such as DataFrame({'text': X}).")
     X = validate_data(
         estimator,
         X,

@@ -23,6 +23,7 @@ from fewlabel.features.columns import (
     LeftOut,
     Number,
     Text,
+    as_category,
     as_days,
     as_text,
 )
@@ -133,7 +134,7 @@ def _learn_text(cells: Cells, context: Context) -> Column:
 
 
 def _learn_category(cells: Cells, context: Context) -> Column:
-    counts = as_text(cells).alias("value").value_counts(name="rows")
+    counts = as_category(cells).alias("value").value_counts(name="rows")
     if len(counts) == 1:
         return LeftOut("constant")
     common = counts.filter(pl.col("rows") > 1).sort(["rows", "value"], descending=[True, False])

@@ -61,7 +61,7 @@ def learn_scaling(X: Matrix, scale: bool | str = "auto") -> Scaling:
     if scale == "auto":  # Standardizing would make an outlier of each row in a rare category.
         two_valued = ((X.min(axis=0) == X) | (X.max(axis=0) == X)).all(axis=0)
         deviations = np.where(two_valued, ranges / 2, deviations)
-    return Scaling(center, np.where(ranges > 0, deviations, 1))
+    return Scaling(center, np.where((ranges > 0) & (deviations > 0), deviations, 1))
 
 
 def is_wide_sparse(X: Matrix) -> bool:

@@ -71,7 +71,7 @@ class RunFolder:
             yield draft
             for stray in draft.rglob(".*.draft"):  # From a worker that was killed.
                 stray.unlink()
-            for name in (PREDICTIONS, *(piece.output for piece in self.record.pieces)):
+            for name in (MODEL, PREDICTIONS, *(piece.output for piece in self.record.pieces)):
                 if (draft / name).exists():
                     self.record.files[name] = digest(draft / name)
             text = json.dumps(asdict(self.record), indent=1, allow_nan=False)
@@ -138,6 +138,8 @@ def _is_run(path: Path) -> bool:
 
 
 def _lock_and_read(path: Path, held: ExitStack) -> Record | None:
+    if not os.access(path, os.W_OK):  # Nothing here can change, and predict can still use it.
+        return _read(path / _RECORD)
     lock = FileLock(path / _LOCK)
     try:
         held.enter_context(lock.acquire(timeout=0))

@@ -41,20 +41,24 @@ def predict(
     suffix = "" if new.is_dir() else new.suffix
     out = out or new.with_name(f"{new.name.removesuffix(suffix)}.labeled{suffix}")
     _check_output(out, new, path, suffix)
-    with labeled_run(path) as folder, workers(scheduler) as run:
+    names, notes = piece_names(new), []
+    with TemporaryDirectory(prefix=".", suffix=".draft", dir=out.resolve().parent) as place:
+        model, draft = Path(place, "model"), Path(place, f"result{suffix}")
+        with labeled_run(path) as folder:  # With a copy of the model, no other command has to wait.
+            shutil.copyfile(path / MODEL, model)
+            if digest(model) != folder.record.files.get(MODEL):
+                raise InputError(f"{path / MODEL} is damaged. Restore it, or run label again.")
         source = replace(folder.source, path=new.resolve(), encoding=encoding, sheet=sheet)
-        names, summary, notes = piece_names(new), folder.summary, []
-        model = (path / MODEL).resolve(), digest(path / MODEL)
+        summary, stored = folder.summary, (model, folder.record.files[MODEL])
         classes = [count.name for count in summary.classes]
         logger.info("Labeling %s", new.name)
-        with TemporaryDirectory(prefix=".", suffix=".draft", dir=out.resolve().parent) as place:
-            draft = Path(place, out.name)
-            counts = run(_predict, [(source, name, model, classes, draft) for name in names])
-            if not draft.exists():
-                raise NoRows(f"{new} has no rows. Export it again.")
-            if out.exists() and (out.is_dir() or digest(out) != digest(draft)):
-                notes.append(f"The earlier {out.name} is kept as {set_aside(out, 'earlier').name}.")
-            shutil.move(draft, out)
+        with workers(scheduler) as run:
+            counts = run(_predict, [(source, name, stored, classes, draft) for name in names])
+        if not draft.exists():
+            raise NoRows(f"{new} has no rows. Export it again.")
+        if out.exists() and (out.is_dir() or digest(out) != digest(draft)):
+            notes.append(f"The earlier {out.name} is kept as {set_aside(out, 'earlier').name}.")
+        draft.replace(out)
     if summary.used_links:
         notes.append("New rows have no links, so they were labeled by their columns alone.")
     given, predicted = np.sum(counts, axis=0).tolist()

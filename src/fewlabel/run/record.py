@@ -59,7 +59,7 @@ class AuditRecord:
 
 @dataclass
 class Record:
-    """`files` holds the digests of the predictions and the labeled files as they were written.
+    """`files` holds the digests of the model, the predictions and the labeled files, as written.
 
     `keys` has every way in which rows were ever keyed here, and `keyed_by` that of the predictions.
     `arguments` names the source and its options as a command line does.

@@ -59,7 +59,13 @@ class Table(ABC):
     def write(self, path: Path, results: pl.DataFrame) -> None:
         """Write the file again with more columns. `results` has a row for each record."""
         record = pl.Series(np.full(len(self.cells), -1)).scatter(self.rows, range(len(self.rows)))
-        self._write(path, results.select(pl.all().gather(record.replace(-1, None))))
+        try:
+            self._write(path, results.select(pl.all().gather(record.replace(-1, None))))
+        except UnicodeEncodeError as error:
+            raise InputError(
+                f"A label has the character {error.object[error.start]!r}, which the file's "
+                "encoding lacks. Save the file in UTF-8."
+            ) from error
 
     @property
     def records(self) -> pl.DataFrame:
