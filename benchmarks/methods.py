@@ -70,6 +70,15 @@ def citations(folder, name):
     return [name, *(f"{np.mean((fit.transduction_ == truth)[test]):.1%}" for fit in fits)]
 
 
+def agreement(method, peer):
+    """With GraphLearning on one graph, both as in the textbook."""
+    X, y = book_set("digit1")[0], book_splits("digit1", 100)[0]
+    W, labeled = fewlabel.graph.knn_graph(X), np.flatnonzero(y >= 0)
+    ours = fewlabel.GraphClassifier(method, class_shares=None).fit_predict(None, y, graph=W)
+    theirs = peer(sparse.csr_matrix(W)).fit_predict(labeled, y[labeled].astype(int))
+    return [method, f"{np.mean((ours == theirs)[np.isnan(y)]):.1%}"]
+
+
 def cost(method, n_rows, n_columns):
     """Seconds and peak memory of one fit, on ten overlapping Gaussian classes."""
     warnings.simplefilter("ignore")
@@ -92,9 +101,13 @@ if __name__ == "__main__":
     options.add_argument("--graphs", type=Path, required=True, help="Cora's and Citeseer's folder")
     arguments = options.parse_args()
     warnings.simplefilter("ignore")
+    from graphlearning import ssl  # Late, so that the processes that measure memory do not load it.
+
     header = ["Method", "Set", "Supervised form", "Its error", "With unlabeled rows"]
     publish("gains", header, [gain(*pair) for pair in PAIRS], arguments.write)
     rows = [citations(arguments.graphs, name) for name in ("cora", "citeseer")]
     publish("citations", ["Graph", "Harmonic", "Spreading", "Poisson"], rows, arguments.write)
+    rows = [agreement("harmonic", ssl.laplace), agreement("poisson", ssl.poisson)]
+    publish("agreement", ["Method", "Same label as GraphLearning"], rows, arguments.write)
     rows = [[m, in_new_process(m, 100_000, 50), in_new_process(m, 700_000, 15)] for m in METHODS]
     publish("scale", ["Method", "100,000 × 50", "700,000 × 15"], rows, arguments.write)

@@ -19,7 +19,7 @@ SEEDS = range(3)
 PARTS = """
 import sys, time
 start = time.perf_counter()
-import fewlabel.run.label, numba
+import fewlabel.run.steps.label, numba
 from fewlabel import AutoClassifier
 from fewlabel.cli import app
 imported, fit = time.perf_counter(), AutoClassifier.fit

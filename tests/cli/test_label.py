@@ -169,3 +169,11 @@ def test_every_format_gives_the_same_labels_in_its_own_form(run, tickets):
     ]
     assert all(each == results[0] for each in results)
     assert {repr(row[0]) for each in results for row in each} == {"1", "2", "3"}
+
+
+@pytest.mark.parametrize("suffix", ["csv", "jsonl", "parquet"])
+def test_column_names_that_look_like_patterns(run, tickets, suffix):
+    table = tickets[0].rename({"a": "*", "b": "^b$"})
+    getattr(table, f"write_{suffix.replace('jsonl', 'ndjson')}")(f"t.{suffix}")
+    columns = json.loads(run(f"label t.{suffix} --target team --ignore * --json").stdout)["columns"]
+    assert (columns["* (column 1)"], columns["^b$ (column 2)"]) == ("left out (--ignore)", "number")

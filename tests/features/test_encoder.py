@@ -55,7 +55,10 @@ def test_dates(typed):
 
 
 def test_typed_categories_are_one_value_but_letter_codes_are_not():
-    assert encode(a=["New York", "new  york ", "Oslo", "OSLO"]).tolist() == encode(a=list("AAaa")).tolist()
+    assert (
+        encode(a=["New York", "new  york ", "Oslo", "OSLO"]).tolist()
+        == encode(a=list("AAaa")).tolist()
+    )
 
 
 def test_dates_that_could_be_read_two_ways_are_refused():

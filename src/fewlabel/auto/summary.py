@@ -7,7 +7,7 @@ import numpy as np
 
 _SUSPECT_CHANCE = 0.05
 _SURE = 0.7
-_LEAST_JUDGES = 10
+_LEAST_JUDGES, _MANY_JUDGES = 10, 50
 _SMALL_GAIN = 0.04
 
 
@@ -63,7 +63,7 @@ def did_help(full: np.ndarray, labels_only: np.ndarray, truth: np.ndarray) -> bo
     margin = 1.65 * gains.std(ddof=1) / np.sqrt(len(gains)) + 0.5 / len(gains)
     if gains.mean() > margin:
         return True
-    return False if gains.mean() + margin < _SMALL_GAIN else None
+    return False if gains.mean() + margin < _SMALL_GAIN and len(gains) >= _MANY_JUDGES else None
 
 
 def find_suspects(

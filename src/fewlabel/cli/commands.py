@@ -63,7 +63,7 @@ def label(
 ) -> None:
     """Label every row whose target cell is blank."""
     with perform(summaries.labeled, as_json) as show:
-        from fewlabel.run.label import label
+        from fewlabel.run.steps.label import label
 
         show(
             label(
@@ -90,7 +90,7 @@ def suggest(
 ) -> None:
     """Add a sheet of the rows most worth labeling."""
     with perform(summaries.suggested, as_json) as show:
-        from fewlabel.run.suggest import suggest
+        from fewlabel.run.steps.suggest import suggest
 
         show(suggest(source, rows=rows, form=form, out=out, seed=seed, scheduler=scheduler))
 
@@ -108,7 +108,7 @@ def audit(
 ) -> None:
     """Add a sheet of random rows for a person to check."""
     with perform(summaries.drawn, as_json) as show:
-        from fewlabel.run.audit import audit
+        from fewlabel.run.steps.audit import audit
 
         show(audit(run, rows=rows, max_error=as_share(max_error), form=form, scheduler=scheduler))
 
@@ -125,7 +125,7 @@ def certify(
 ) -> None:
     """Turn the filled audit into a guarantee."""
     with perform(summaries.certified, as_json) as show:
-        from fewlabel.run.certify import certify
+        from fewlabel.run.steps.certify import certify
 
         tolerance = None if max_error is None else as_share(max_error)
         show(certify(run, max_error=tolerance, scheduler=scheduler))
@@ -145,7 +145,7 @@ def predict(
 ) -> None:
     """Label a new file with a run's model."""
     with perform(summaries.predicted, as_json) as show:
-        from fewlabel.run.predict import predict
+        from fewlabel.run.steps.predict import predict
 
         show(predict(run, new, out=out, encoding=encoding, sheet=sheet, scheduler=scheduler))
 
@@ -168,7 +168,7 @@ def evaluate(
 ) -> None:
     """Hide a labeled file's labels, and compare methods."""
     with perform(summaries.evaluated, as_json) as show:
-        from fewlabel.run.evaluate import evaluate
+        from fewlabel.run.steps.evaluate import evaluate
 
         show(
             evaluate(
@@ -190,6 +190,6 @@ def demo(
 ) -> None:
     """Label 1,797 digits from 50 labels, and mark the result."""
     with perform(summaries.demonstrated) as show:
-        from fewlabel.run.demo import demo
+        from fewlabel.run.steps.demo import demo
 
         show(demo(out))

@@ -12,12 +12,12 @@ from fewlabel.report import wording
 
 if TYPE_CHECKING:
     from fewlabel.report.data import LabelSummary
-    from fewlabel.run.audit import Draw
-    from fewlabel.run.certify import Certified
-    from fewlabel.run.demo import Demo
-    from fewlabel.run.evaluate import Evaluation
-    from fewlabel.run.predict import Prediction
-    from fewlabel.run.suggest import Suggestion
+    from fewlabel.run.steps.audit import Draw
+    from fewlabel.run.steps.certify import Certified
+    from fewlabel.run.steps.demo import Demo
+    from fewlabel.run.steps.evaluate import Evaluation
+    from fewlabel.run.steps.predict import Prediction
+    from fewlabel.run.steps.suggest import Suggestion
 
 _MOST_CLASSES = 12
 

@@ -37,6 +37,7 @@ def as_cells(column: Any) -> Cells:
         cells = pl.Series(utc.dt.replace_time_zone(None).to_numpy().astype("datetime64[us]"))
     else:
         cells = _from_array(column.to_numpy())
+    cells = cells.alias("cells")  # polars would take a name such as "*" for a choice of columns.
     if cells.dtype == pl.Date or cells.dtype == pl.Datetime:
         return cells.cast(pl.Datetime("us"))
     if cells.dtype.is_numeric() or cells.dtype.is_temporal() or cells.dtype == pl.Boolean:

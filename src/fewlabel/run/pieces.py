@@ -15,7 +15,7 @@ from fewlabel.run.keys import find, row_keys
 from fewlabel.run.options import Source
 from fewlabel.run.record import Keys
 from fewlabel.run.target import as_label_text, is_blank
-from fewlabel.tables import NoRows, Table, pick, read_table
+from fewlabel.tables import NoRows, Table, read_table
 
 _PARTITIONS = (".csv", ".tsv", ".parquet", ".pq", ".jsonl", ".ndjson")
 
@@ -69,7 +69,9 @@ class Columns:
         if source.features:
             wanted = {table.find(name) for name in source.features}
             if clash := wanted & {target, *left_out}:
-                raise InputError(f"--features names {listing(clash)}, which has another part.")
+                raise InputError(
+                    f"--features names {listing(clash)}, but it is the target, --id or ignored."
+                )
             left_out = {name: "not in --features" for name in own if name not in wanted} | left_out
         features = [name for name in own if name not in left_out]
         if not features and not source.edges:
@@ -122,7 +124,7 @@ class Wanted:
 def take_rows(table: Table, name: str, sha256: str, source: Source, wanted: Wanted) -> Rows:
     columns = wanted.columns
     columns.check_same(table, name)
-    records = pick(table.records, columns.all)
+    records = table.records.select(columns.all)
     keys = row_keys(records, columns.keys, name)
     assert keys is not None
     answered = find(keys, wanted.keys)

@@ -18,7 +18,7 @@ from fewlabel.run.pieces import Columns, Rows, Wanted, open_piece, piece_names, 
 from fewlabel.run.sheets import Answer
 from fewlabel.run.target import as_label_text, class_key, is_blank, read_target
 from fewlabel.run.workers import Map, here
-from fewlabel.tables import NoRows, Table, pick
+from fewlabel.tables import NoRows, Table
 
 logger = logging.getLogger(__name__)
 
@@ -42,7 +42,7 @@ class Problem:
     @property
     def features(self) -> pl.DataFrame | None:
         names = self.columns.features
-        return pick(self.cells, names) if names else None
+        return self.cells.select(names) if names else None
 
     @property
     def forced_features(self) -> list[str] | None:

@@ -1,6 +1,6 @@
 """Users' files, read cell for cell and written back in the same form."""
 
 from fewlabel.tables.reading import read_table
-from fewlabel.tables.table import RESULT_PREFIX, NoRows, Table, pick
+from fewlabel.tables.table import RESULT_PREFIX, NoRows, Table
 
-__all__ = ["RESULT_PREFIX", "NoRows", "Table", "pick", "read_table"]
+__all__ = ["RESULT_PREFIX", "NoRows", "Table", "read_table"]

@@ -18,7 +18,9 @@ class JsonLinesTable(Table):
     def __init__(self, lines: list[str], objects: list[dict[str, Any]], text: Decoded) -> None:
         names = list(dict.fromkeys(name for each in objects for name in each))
         check_columns(len(names))
-        cells = pl.DataFrame([as_column(name, [o.get(name) for o in objects]) for name in names])
+        cells = pl.DataFrame(
+            [as_column(str(i), [o.get(name) for o in objects]) for i, name in enumerate(names)]
+        )
         super().__init__(names, cells)
         self.lines, self.encoding, self.bom = lines, text.encoding, text.bom
 

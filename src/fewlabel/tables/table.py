@@ -3,7 +3,7 @@
 import re
 from abc import ABC, abstractmethod
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
@@ -15,6 +15,8 @@ from fewlabel.limits import CELL_CHARACTERS
 RESULT_PREFIX = "fewlabel_"
 HEAD_ROWS = 50
 """The header is among this many first rows."""
+_PATTERN = r"(?s)\*|\^.*\$"
+"""polars would take a name like this for a choice of columns."""
 _TOTAL = r"(?i)^\s*(grand )?(total|sum)s?:?\s*$"
 
 
@@ -129,11 +131,6 @@ def _is_only_total(cells: pl.Series, row: int) -> bool:
     return bool(re.match(_TOTAL, cells[row])) and cells.str.contains(_TOTAL).sum() == 1
 
 
-def pick(cells: pl.DataFrame, names: Iterable[str]) -> pl.DataFrame:
-    """Columns by their names, which `select` would take for patterns if they look like one."""
-    return pl.DataFrame([cells.get_column(name) for name in names])
-
-
 def same_name(cell: object, name: str) -> bool:
     return isinstance(cell, str) and cell.strip().casefold() == name.strip().casefold()
 
@@ -151,8 +148,8 @@ def find_header(rows: Sequence[Sequence[object]], target: str | None) -> int:
 
 def _unique_names(header: Sequence[str | None]) -> list[str]:
     names = [(name or "").strip() for name in header]
-    counts = Counter(names)
+    counts = Counter(name for name in names if name and not re.fullmatch(_PATTERN, name))
     return [
-        name if name and counts[name] == 1 else f"{name} (column {position})".strip()
+        name if counts[name] == 1 else f"{name} (column {position})".strip()
         for position, name in enumerate(names, 1)
     ]

@@ -14,7 +14,6 @@ from fewlabel.run.problem import read_problem
 from fewlabel.run.sheets import next_sheet, read_answers, write_sheet
 from fewlabel.run.target import check_classes
 from fewlabel.run.workers import Map, workers
-from fewlabel.tables import pick
 
 logger = logging.getLogger(__name__)
 
@@ -68,7 +67,7 @@ def _suggest(
     )
     if not len(rows):
         raise InputError("Every row has a label or is on a sheet, so there is none to suggest.")
-    own = pick(problem.cells[rows], problem.columns.own)
+    own = problem.cells[rows].select(problem.columns.own)
     with folder.changing() as draft:
         folder.record.remember(source, problem.columns.keys)
         sheet = next_sheet(folder, "suggest", form)

@@ -10,8 +10,8 @@ from sklearn.datasets import load_digits
 from fewlabel.errors import InputError
 from fewlabel.model_selection import hide_labels
 from fewlabel.report.data import LabelSummary
-from fewlabel.run.label import label
 from fewlabel.run.options import Source
+from fewlabel.run.steps.label import label
 
 LABELS = 50
 

@@ -16,7 +16,6 @@ from fewlabel.run.record import AuditRecord
 from fewlabel.run.report import write_report
 from fewlabel.run.sheets import next_sheet, write_sheet
 from fewlabel.run.workers import Map, workers
-from fewlabel.tables import pick
 
 
 @dataclass(frozen=True)
@@ -113,5 +112,4 @@ def _cells_at(frozen: tuple, wanted: np.ndarray) -> pl.DataFrame:
             "the labeled file. Run fewlabel label again."
         )
     records = table.records[positions.arg_sort(nulls_last=True).gather(wanted)]
-    target = table.has(source.target) and table.find(source.target)
-    return pick(records, (name for name in records.columns if name != target))
+    return records.drop(table.find(source.target)) if table.has(source.target) else records
