@@ -55,10 +55,8 @@ def test_dates(typed):
 
 
 def test_typed_categories_are_one_value_but_letter_codes_are_not():
-    assert (
-        encode(a=["New York", "new  york ", "Oslo", "OSLO"]).tolist()
-        == encode(a=list("AAaa")).tolist()
-    )
+    typed = ["New York", "new  york ", "Oslo", "OSLO"]
+    assert_array_equal(encode(a=typed * 5), encode(a=list("AAaa") * 5))
 
 
 def test_dates_that_could_be_read_two_ways_are_refused():

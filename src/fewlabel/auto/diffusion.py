@@ -5,7 +5,6 @@ from functools import partial
 
 import numpy as np
 from scipy import sparse
-from scipy.sparse.csgraph import dijkstra
 
 from fewlabel.auto.ridge import centered, solve_ridge
 from fewlabel.auto.task import Opinion, Predictor, Task
@@ -38,9 +37,10 @@ def diffusion(task: Task, view: str, reach: float, power: int = 1) -> Opinion:
 def is_stretched(task: Task) -> bool:
     """Whether many rows are many links from any label, as they are on long, thin shapes."""
     graph = task.views.graph("scaled/axes/neighbors7")
-    sources = np.unique(graph.nodes[task.labels.labeled])
-    hops = dijkstra(graph.weights, indices=sources, unweighted=True, min_only=True, limit=_FAR)
-    return bool(np.mean(np.isinf(hops)) > 0.1)
+    near = np.isin(np.arange(len(graph.rows)), graph.nodes[task.labels.labeled])
+    for _ in range(_FAR):
+        near |= graph.weights @ near > 0
+    return bool(near.mean() < 0.9)
 
 
 def smoothed(task: Task, view: str, reach: float, ridge: float) -> Opinion:
