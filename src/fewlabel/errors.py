@@ -66,6 +66,10 @@ def unknown_column(name: str, columns: Collection[str]) -> InputError:
     return InputError(f"There is no column {name!r}. The columns are {listing(columns, 12)}.")
 
 
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
 def listing(values: Collection[object], most: int = 5) -> str:
     """The first few values, for a message."""
     shown = ", ".join(repr(value) for value in list(values)[:most])

@@ -116,7 +116,10 @@ def test_the_users_links_label_rows_that_the_columns_cannot(small_core, columns)
     rng, truth = np.random.default_rng(0), np.arange(600) % 3
     ends = np.repeat(np.arange(600), 4)
     W = sparse.csr_array((np.ones(2400), (ends, 3 * rng.integers(0, 200, 2400) + truth[ends])))
-    tables = {"noise": rng.normal(size=(600, 5)), "words": sparse.csr_array(rng.random((600, 900)) < 0.01)}
+    tables = {
+        "noise": rng.normal(size=(600, 5)),
+        "words": sparse.csr_array(rng.random((600, 900)) < 0.01),
+    }
     X, y = tables.get(columns), hide_labels(truth, 30, random_state=0)
     model = fit(X, y, graph=W)
     assert error(model, truth, y) < 0.02

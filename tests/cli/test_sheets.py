@@ -30,7 +30,7 @@ def test_an_unanswered_sheet_is_not_asked_again(run, tickets):
     run(f"suggest {SOURCE} --format csv --rows 100")
     assert "Wrote 62 rows" in run(f"suggest {SOURCE} --format csv --rows 100").stdout
     assert "none to suggest" in run(f"suggest {SOURCE}").stderr
-    assert "100 rows of suggest-1.csv have no answer" in run(f"label {SOURCE}").stderr
+    assert "suggest-1.csv has 100 rows with no answer" in run(f"label {SOURCE}").stderr
 
 
 @pytest.mark.parametrize("option", ["", "--id id"])
@@ -53,7 +53,7 @@ def test_answers_survive_a_sorted_resaved_and_extended_source(run, tickets, answ
     pl.concat([resaved, extra], how="vertical_relaxed").sort("b").write_csv(
         "tickets.csv", separator=";", decimal_comma=True
     )
-    assert "match no row" not in run(f"label {SOURCE}").stderr
+    assert "matched no row" not in run(f"label {SOURCE}").stderr
     output = pl.read_csv("tickets.fewlabel/labeled.csv", separator=";", infer_schema=False)
     rows = output.filter(pl.col("fewlabel_source") == "given", pl.col("team").is_null())
     assert sorted(rows["id"].cast(int)) == sorted(map(int, asked))
@@ -66,10 +66,10 @@ def test_blanks_typos_new_classes_and_lost_rows_are_reported(run, tickets, answe
     tickets[0].filter(pl.col("id") != asked[4]).write_csv("tickets.csv")
     notes = run(f"label {SOURCE}").stderr
     for note in (
-        "1 rows of",
+        "1 row with no answer",
         "'biling' was read as 'billing'",
         "answers: 'legal'",
-        "1 answers match",
+        "1 answer matched no row",
     ):
         assert note in notes
     assert [given().get(int(row)) for row in asked[:4]] == [None, "billing", "billing", "legal"]

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from fewlabel.errors import listing
+from fewlabel.errors import counted, listing
 from fewlabel.report import wording
 
 if TYPE_CHECKING:
@@ -23,7 +23,7 @@ _MOST_CLASSES = 12
 
 
 def labeled(summary: LabelSummary) -> Iterator[str]:
-    yield f"Labeled {summary.predicted:,} rows from {summary.given:,} labels ({summary.method})."
+    yield f"Labeled {counted(summary.predicted, 'row')} from {summary.given:,} labels ({summary.method})."
     yield from wording.estimate(summary)
     yield from filter(None, [wording.helped(summary), wording.unfamiliar(summary)])
     if suspects := len(summary.suspect_labels):
@@ -42,7 +42,7 @@ def labeled(summary: LabelSummary) -> Iterator[str]:
 
 
 def suggested(result: Suggestion) -> Iterator[str]:
-    yield f"Wrote {result.rows:,} rows to {result.sheet}"
+    yield f"Wrote {counted(result.rows, 'row')} to {result.sheet}"
     yield f"Fill in its column {result.target!r} and save it. Then run label or suggest."
 
 

@@ -42,7 +42,7 @@ def guarantee(result: Guarantee) -> list[str]:
         if result.accepted_rows
         else f"No predictions are accepted: the audit does not prove at most {tolerance} for any.",
         f"Each claim holds with {result.confidence:.0%} confidence. A person checked "
-        f"{result.checked:,} random rows, and {result.errors:,} were wrong{blank}.",
+        f"{result.checked:,} random rows, and found {result.errors:,} wrong{blank}.",
     ]
 
 

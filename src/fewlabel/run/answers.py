@@ -7,7 +7,7 @@ from dataclasses import replace
 
 from rapidfuzz.distance import OSA
 
-from fewlabel.errors import InputError, listing
+from fewlabel.errors import InputError, counted, listing
 from fewlabel.run.options import Source
 from fewlabel.run.sheets import Answer
 from fewlabel.run.target import class_key, is_blank
@@ -44,7 +44,9 @@ def tidy_answers(
         answer = replace(answer, text=names[class_key(answer.text, source.keep_case)])
         check_agreement(by_key.setdefault(answer.key or f"no key {number}", answer), answer)
     blank = Counter({a.key: a.sheet for a in lines if a.sheet and a.key not in by_key}.values())
-    notes += [f"{count:,} rows of {sheet} have no answer." for sheet, count in blank.items()]
+    notes += [
+        f"{sheet} has {counted(count, 'row')} with no answer." for sheet, count in blank.items()
+    ]
     return by_key, notes
 
 
@@ -65,8 +67,8 @@ def unmatched_note(answers: Sequence[Answer]) -> list[str]:
         return []
     places = "; ".join(answer.place for answer in answers[:3]) + "; …" * (len(answers) > 3)
     return [
-        f"{len(answers):,} answers match no row, and were not used ({places}). Their rows were "
-        "changed or removed, or their keys were edited."
+        f"{counted(len(answers), 'answer')} matched no row, and went unused ({places}). "
+        "That happens when a row is changed or removed, or its key is edited."
     ]
 
 

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from fewlabel.errors import InputError
+from fewlabel.errors import InputError, counted
 from fewlabel.labels import Labels
 from fewlabel.run.answers import conflict, tidy_answers, unmatched_note
 from fewlabel.run.folder import RunFolder
@@ -152,7 +152,7 @@ def _with_answers(problem: Problem, texts: pl.Series, lines: list[Answer]) -> Pr
     notes = [
         *problem.notes,
         *spelling_notes,
-        f"{len(by_row):,} labels come from the sheets.",
+        f"The sheets gave {counted(len(by_row), 'label')}.",
         *notes,
     ]
     return replace(problem, labels=labels, notes=list(dict.fromkeys(notes)))

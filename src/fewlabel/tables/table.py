@@ -115,7 +115,8 @@ class Table(ABC):
             cells = column.gather(rows)
             if cells.dtype == pl.String:
                 cells = cells.str.strip_chars().replace("", None)
-            rows = rows[cells.is_null().to_numpy()]
+            if not len(rows := rows[cells.is_null().to_numpy()]):
+                break
         rows = np.delete(np.arange(len(self.cells)), rows)
         if not len(rows):
             raise NoRows("The file has a header but no rows. Export it again.")

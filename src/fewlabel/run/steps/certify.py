@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 
 from fewlabel.audit.procedure import Plan, certificate
-from fewlabel.errors import InputError
+from fewlabel.errors import InputError, counted
 from fewlabel.report.data import Guarantee
 from fewlabel.run.answers import tidy_answers, unmatched_note
 from fewlabel.run.folder import REPORT, RunFolder, labeled_run
@@ -103,7 +103,7 @@ def _count_answers(
         )
     if changed := sum(answers[key] != first for key, first in audit.answers.items()):
         notes.append(
-            f"{changed:,} answers were changed after they were counted. Their rows get the new "
+            f"{counted(changed, 'answer')} changed after being counted. The rows get the new "
             "answers, but the guarantee rests on the first ones."
         )
     audit.answers = answers | audit.answers
