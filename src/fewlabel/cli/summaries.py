@@ -23,7 +23,8 @@ _MOST_CLASSES = 12
 
 
 def labeled(summary: LabelSummary) -> Iterator[str]:
-    yield f"Labeled {counted(summary.predicted, 'row')} from {summary.given:,} labels ({summary.method})."
+    rows_done = counted(summary.predicted, "row")
+    yield f"Labeled {rows_done} from {summary.given:,} labels ({summary.method})."
     yield from wording.estimate(summary)
     yield from filter(None, [wording.helped(summary), wording.unfamiliar(summary)])
     if suspects := len(summary.suspect_labels):

@@ -132,8 +132,9 @@ def parse_vectors(name: str, cells: Cells, width: int | None = None) -> tuple[np
 def number_shares(cells: Cells) -> dict[str, float]:
     """For each decimal mark, the share of a text column's values that it reads as numbers."""
     head = cells.drop_nulls().gather_every(cells.count() // _SAMPLE_ROWS + 1)
+    # Most columns hold plain numbers, and are settled by this quick look.
     if len(head) and head.cast(pl.Float64, strict=False).is_finite().sum() == len(head):
-        return {".": 1.0, ",": head.str.contains(_GROUPED[","]).sum() / len(head)}  # Most columns.
+        return {".": 1.0, ",": float(head.str.contains(_GROUPED[","]).sum()) / len(head)}
     values = sample(cells)
     return {mark: parse_numbers(values, mark).count() / max(1, len(values)) for mark in ".,"}
 
