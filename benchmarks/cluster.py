@@ -17,8 +17,9 @@ from distributed import Client
 
 from benchmarks.commands import as_frame, fewlabel, synthetic
 from benchmarks.common import parser, publish
+from fewlabel.run.workers import WORKER_ENVIRONMENT
 
-PARTITION_ROWS, COLUMNS = 250_000, 20
+PARTITION_ROWS, COLUMNS = 250_000, 10
 
 
 def start(stack, *words):
@@ -31,8 +32,9 @@ def start(stack, *words):
         "127.0.0.1",
         "--no-dashboard",
     ]
-    threads = dict.fromkeys(["OMP_NUM_THREADS", "POLARS_MAX_THREADS"], "1")
-    process = subprocess.Popen(command, stderr=subprocess.DEVNULL, env=os.environ | threads)
+    process = subprocess.Popen(
+        command, stderr=subprocess.DEVNULL, env=os.environ | WORKER_ENVIRONMENT
+    )
     stack.callback(process.wait)
     stack.callback(process.terminate)
 
@@ -108,12 +110,12 @@ if __name__ == "__main__":
     arguments = options.parse_args()
     with TemporaryDirectory() as folder:
         for number in range(40):
-            part = as_frame(*synthetic(PARTITION_ROWS, COLUMNS, seed=number), 5)
+            part = as_frame(*synthetic(PARTITION_ROWS, COLUMNS, 4, seed=number), 5)
             part = part.with_columns(row=pl.int_range(PARTITION_ROWS) + number * PARTITION_ROWS)
             part.write_parquet(Path(folder, f"part-{number:02}.parquet"))
         rows = [
-            run(Path(folder), 12, 1),
-            run(Path(folder), 12, 2),
+            run(Path(folder), 8, 1),
+            run(Path(folder), 8, 2),
             run(Path(folder), 40, 2, kill=True),
         ]
     header = [

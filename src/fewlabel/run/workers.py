@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
+from importlib import import_module
 from typing import Any, TypeAlias
 
 from fewlabel.errors import InputError, MissingExtra
@@ -12,6 +13,13 @@ logger = logging.getLogger(__name__)
 Map: TypeAlias = Callable[[Callable[..., Any], Sequence[tuple]], list[Any]]
 """Calls a function with each tuple of arguments, and gives the results in their order."""
 
+WORKER_ENVIRONMENT = {
+    "OMP_NUM_THREADS": "1",
+    "POLARS_MAX_THREADS": "1",
+    # Dask's own setting has glibc hand back every freed array, at a page fault for each next one.
+    "MALLOC_TRIM_THRESHOLD_": "200000000",
+    "MALLOC_MMAP_THRESHOLD_": "30000000",
+}
 _CONNECT_SECONDS, _WORKER_SECONDS = 5, 30
 
 
@@ -64,9 +72,12 @@ def _connect(distributed: Any, scheduler: str, stack: ExitStack) -> Any:
         from fewlabel.compiled import thread_count
 
         settings = {"threads_per_worker": 1, "dashboard_address": None, "host": "127.0.0.1"}
-        cluster = distributed.LocalCluster(
-            n_workers=thread_count(), silence_logs=logging.ERROR, **settings
-        )
+        with import_module("dask").config.set(
+            {"distributed.nanny.pre-spawn-environ": WORKER_ENVIRONMENT}
+        ):
+            cluster = distributed.LocalCluster(
+                n_workers=thread_count(), silence_logs=logging.ERROR, **settings
+            )
         address = stack.enter_context(cluster)
     try:
         client = stack.enter_context(distributed.Client(address, timeout=_CONNECT_SECONDS))
