@@ -7,6 +7,7 @@ from scipy import linalg, sparse
 
 from fewlabel.features.matrix import sample_rows
 from fewlabel.features.projection import Projection
+from fewlabel.features.scaling import two_valued
 
 _PARTNERS = 1000
 _FLOOR = 0.1
@@ -36,8 +37,8 @@ def related(X: np.ndarray) -> Weighted:
     excess = correlations**2 - 1 / len(Z)
     excess[partners, np.arange(len(partners))] = 0
     # The one-hot columns of a category exclude each other whatever the class.
-    two_valued = ((X.min(axis=0) == X) | (X.max(axis=0) == X)).all(axis=0)
-    excess[np.outer(two_valued, two_valued[partners]) & (correlations < 0)] = 0
+    binary = two_valued(X)
+    excess[np.outer(binary, binary[partners]) & (correlations < 0)] = 0
     strengths = np.sqrt(np.maximum(excess.sum(axis=1), 0))
     return Weighted(np.sqrt(np.minimum(strengths / (strengths.mean() or 1), 2) + 0.01))
 

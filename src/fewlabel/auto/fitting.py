@@ -11,7 +11,7 @@ from fewlabel.auto import familiarity
 from fewlabel.auto.estimate import Estimate, estimate_error
 from fewlabel.auto.labeler import Committee, Labeler, batch_rows
 from fewlabel.auto.panel import Panel, fit_panel
-from fewlabel.auto.preparation import Preparation, learn_preparation
+from fewlabel.auto.preparation import Preparation, learn_preparation, view_width
 from fewlabel.auto.summary import Summary, did_help, find_suspects
 from fewlabel.auto.task import ANCHORS, Links, Task
 from fewlabel.auto.views import LearningViews, Views
@@ -86,8 +86,7 @@ def fit_labeler(
 
 def choose_core(parts: Parts, labels: Labels, rng: np.random.Generator) -> np.ndarray:
     """The rows that the members learn from: fewer with more columns, classes or labels."""
-    width = min(parts.columns.shape[1], 5000) + parts.vectors.shape[1]
-    cost = max(width, 4 * len(labels.classes), 1)
+    cost = max(view_width(parts), 4 * len(labels.classes), 1)
     most_labeled = int(np.clip(2 * _CORE_CELLS // cost, ANCHORS, 2 * _MOST_ROWS))
     most = int(np.clip(_CORE_CELLS // max(cost, len(labels.labeled)), _LEAST_ROWS, _MOST_ROWS))
     unlabeled = rng.permutation(labels.unlabeled)[:most]

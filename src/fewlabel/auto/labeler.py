@@ -6,7 +6,7 @@ import numpy as np
 from scipy.special import softmax
 
 from fewlabel.auto.familiarity import Familiarity
-from fewlabel.auto.preparation import Preparation
+from fewlabel.auto.preparation import Preparation, view_width
 from fewlabel.auto.task import Predictor
 from fewlabel.auto.views import Step, Views
 from fewlabel.auto.vote import Vote
@@ -71,5 +71,4 @@ class Labeler:
 
 def batch_rows(parts: Parts, n_classes: int) -> int:
     """So many rows that all their views and scores take a few hundred megabytes at most."""
-    width = min(parts.columns.shape[1], 5000) + parts.vectors.shape[1]
-    return 2_000_000 // (150 + width + 3 * n_classes)
+    return 2_000_000 // (150 + view_width(parts) + 3 * n_classes)

@@ -55,8 +55,8 @@ def forest(task: Task, view: str) -> Opinion:
         trees.extend(grown)
         return Forest.of(grown, n_classes)
 
-    held_out, fits = task.cross_fit(view, fit)
-    for _ in range(FOLDS - len(fits)):
+    held_out = task.cross_fit(view, fit)
+    for _ in range(FOLDS - len(task.folds)):
         fit(task.labels)
     return Opinion(Predictor({view: Forest.of(trees, n_classes)}), held_out)
 

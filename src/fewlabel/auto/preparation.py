@@ -44,6 +44,11 @@ class Preparation:
         return Parts(columns, vectors.astype(float), words)
 
 
+def view_width(parts: Parts) -> int:
+    """About how many dense columns a row takes. Of a very wide table, most become words."""
+    return min(parts.columns.shape[1], 5000) + parts.vectors.shape[1]
+
+
 def may_be_words(encoder: TableEncoder | None) -> bool:
     """False where a table is wide only because its categories are one-hot."""
     return encoder is None or len(encoder.used_columns()) > _WIDE

@@ -7,7 +7,7 @@ from typing import TypeAlias
 import numpy as np
 
 from fewlabel.features.encoder import Parts
-from fewlabel.features.scaling import Scaling, learn_scaling, share_one_unit
+from fewlabel.features.scaling import Scaling, learn_scaling, share_one_unit, two_valued
 
 Scale: TypeAlias = Callable[[np.ndarray], np.ndarray]
 _CLIP = 5.0
@@ -71,8 +71,7 @@ def logs(X: np.ndarray) -> Scale:
     typical = gaps[np.arange(len(gaps)), (len(X) - 1 + (gaps == 0).sum(axis=1)) // 2]
     inner = Scaling(medians, np.where(typical > 0, typical, 1) / 2)
     logged = np.arcsinh(inner(X))
-    two_valued = ((X.min(axis=0) == X) | (X.max(axis=0) == X)).all(axis=0)
-    spreads = np.where(two_valued, np.ptp(logged, axis=0) / 2, logged.std(axis=0))
+    spreads = np.where(two_valued(X), np.ptp(logged, axis=0) / 2, logged.std(axis=0))
     return Logs(inner, Scaling(logged.mean(axis=0), np.where(spreads > 1e-9, spreads, 1)))
 
 

@@ -78,14 +78,14 @@ class Task:
         """What a regression aims at. It is zero for a row of which nothing is known."""
         return np.eye(len(self.shares))[self.labels.codes[rows]] - self.shares
 
-    def cross_fit(self, view: str, fit: Callable[[Labels], Scorer]) -> tuple[np.ndarray, list]:
-        """Held-out scores, and the fit that gave each fold's."""
-        held_out, fits = np.zeros((len(self.anchors), len(self.shares))), []
+    def cross_fit(self, view: str, fit: Callable[[Labels], Scorer]) -> np.ndarray:
+        """The anchors' scores, each from a fit without its fold."""
+        held_out = np.zeros((len(self.anchors), len(self.shares)))
         for fold in self.folds:
-            fits.append(fit(self.labels.without(self.anchors[fold])))
-            held_out[fold] = fits[-1](self.views[view][self.anchors[fold]])
-        return held_out, fits
+            scorer = fit(self.labels.without(self.anchors[fold]))
+            held_out[fold] = scorer(self.views[view][self.anchors[fold]])
+        return held_out
 
     def opinion(self, view: str, fit: Callable[[Labels], Scorer]) -> Opinion:
         """Judge `fit` by cross-validation, and keep its fit to all labels."""
-        return Opinion(Predictor({view: fit(self.labels)}), self.cross_fit(view, fit)[0])
+        return Opinion(Predictor({view: fit(self.labels)}), self.cross_fit(view, fit))

@@ -59,14 +59,18 @@ def learn_scaling(X: Matrix, scale: bool | str = "auto") -> Scaling:
         spread = np.where(ranges < typical / 20, ranges_or_one / typical, 1)
         return Scaling(center, spread * np.sqrt(np.mean((deviations / spread) ** 2)))
     if scale == "auto":  # Standardizing would make an outlier of each row in a rare category.
-        two_valued = ((X.min(axis=0) == X) | (X.max(axis=0) == X)).all(axis=0)
-        deviations = np.where(two_valued, ranges / 2, deviations)
+        deviations = np.where(two_valued(X), ranges / 2, deviations)
     return Scaling(center, np.where((ranges > 0) & (deviations > 0), deviations, 1))
 
 
 def is_wide_sparse(X: Matrix) -> bool:
     n_rows, n_columns = X.shape
     return sparse.issparse(X) and (n_columns > _NARROW or n_rows * n_columns > DENSE_CELLS)
+
+
+def two_valued(X: np.ndarray) -> np.ndarray:
+    """The mask of the columns with at most two values."""
+    return ((X.min(axis=0) == X) | (X.max(axis=0) == X)).all(axis=0)
 
 
 def share_one_unit(ranges: np.ndarray) -> bool:

@@ -10,7 +10,7 @@ import polars as pl
 
 from fewlabel.errors import InputError, counted
 from fewlabel.labels import Labels
-from fewlabel.run.answers import conflict, tidy_answers, unmatched_note
+from fewlabel.run.answers import check_agreement, conflict, tidy_answers, unmatched_note
 from fewlabel.run.folder import RunFolder
 from fewlabel.run.links import read_links
 from fewlabel.run.options import Source
@@ -137,9 +137,7 @@ def _with_answers(problem: Problem, texts: pl.Series, lines: list[Answer]) -> Pr
     notes += unmatched_note([answer for key, answer in answers.items() if key not in rows])
     by_row: dict[int, Answer] = {}
     for row, answer in ((rows[key], each) for key, each in answers.items() if key in rows):
-        earlier = by_row.setdefault(row, answer)
-        if earlier.text != answer.text:
-            raise conflict(earlier.text, earlier.place, answer)
+        check_agreement(by_row.setdefault(row, answer), answer)
         own = texts[row] or ""
         keys = {class_key(text, source.keep_case) for text in (own, answer.text)}
         if not is_blank(own, source) and len(keys) > 1:

@@ -65,7 +65,7 @@ def _audited_curve(
     found, ranks = find(predictions["key"].to_numpy(), keys), predictions["rank"].to_numpy()
     order, wrong_keys = sorted(keys, key=lambda key: ranks[found[key]]), set(wrong)
     errors = np.cumsum([key in wrong_keys for key in order]) / np.arange(1, len(order) + 1)
-    shares = [(int(ranks[found[key]]) + 1) / (int(ranks.max()) + 1) for key in order]
+    shares = ((ranks[[found[key] for key in order]] + 1) / (ranks.max() + 1)).tolist()
     return list(zip(shares, errors.tolist(), strict=True))[_LEAST_CHECKED:]
 
 
