@@ -1,6 +1,9 @@
 """Text and embeddings. The sentence encoder is a tiny model made here, so no test downloads one."""
 
+import hashlib
 import json
+import shutil
+from pathlib import Path
 
 import numpy as np
 import onnx
@@ -110,3 +113,46 @@ def test_embeddings_as_lists_arrays_or_text():
         )
     with pytest.raises(ValueError, match="lists of 2 and of 8"):
         TableEncoder().fit(pl.DataFrame({"e": [*lists, [1.0, 2.0]]}))
+
+
+def with_weight_file(model, folder, sign):
+    """A copy of the model whose weights, times `sign`, stand in a file of their own."""
+    (folder / "onnx").mkdir(parents=True)
+    shutil.copy(Path(model, "tokenizer.json"), folder)
+    network = onnx.load(Path(model, "model.onnx"))
+    network.graph.initializer[0].CopyFrom(numpy_helper.from_array(sign * VECTORS, "table"))
+    onnx.save(network, folder / "onnx/model.onnx", save_as_external_data=True, location="w.bin")
+    return str(folder)
+
+
+def test_models_that_differ_only_in_a_weight_file_share_no_vectors(model, tmp_path):
+    plus, minus = (with_weight_file(model, tmp_path / str(sign), sign) for sign in (1, -1))
+    texts = sentences([0, 1])
+    expected = SentenceEncoder.find(model)(texts)
+    assert_allclose(SentenceEncoder.find(plus)(texts), expected)
+    assert_allclose(SentenceEncoder.find(minus)(texts), -expected)
+    # Release 0.1.0 stored one digest for both.
+    files = (Path(plus, name).read_bytes() for name in ("tokenizer.json", "onnx/model.onnx"))
+    old = hashlib.sha256(b"".join(files)).hexdigest()
+    assert_allclose(SentenceEncoder(plus, old)(texts), expected)
+    assert_allclose(SentenceEncoder(minus, old)(texts), -expected)
+
+
+def test_a_changed_weight_file_is_noticed_and_other_files_do_not_matter(model, tmp_path):
+    folder = Path(with_weight_file(model, tmp_path / "own", 1))
+    encoder = SentenceEncoder.find(str(folder))
+    (folder / "README.md").write_text("Notes")
+    assert SentenceEncoder.find(str(folder)) == encoder
+    (folder / "onnx/w.bin").write_bytes((2 * VECTORS).tobytes())
+    with pytest.raises(ValueError, match="has changed"):
+        encoder(["catak"])
+
+
+def test_weight_files_are_downloaded(model, tmp_path, monkeypatch):
+    remote, local = with_weight_file(model, tmp_path / "remote", 1), tmp_path / "commit"
+    (local / "onnx").mkdir(parents=True)
+    monkeypatch.setattr(
+        "huggingface_hub.hf_hub_download",
+        lambda name, file, revision: shutil.copy(Path(remote, file), local / file),
+    )
+    assert_allclose(SentenceEncoder.find("a/b")(["catak"]), SentenceEncoder.find(model)(["catak"]))
