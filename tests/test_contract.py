@@ -9,6 +9,7 @@ import polars as pl
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
+from sklearn.base import clone
 from sklearn.model_selection import cross_val_score
 from sklearn.utils import get_tags
 from sklearn.utils.estimator_checks import parametrize_with_checks
@@ -172,6 +173,16 @@ def test_frames_with_categories_and_gaps_need_no_glue(model, library):
     assert error(model, truth, y) < 0.05
     new = library.DataFrame({"size": [1.5, 1.5], "color": ["blue", "mauve"]})
     assert model.predict(new)[0] == 2
+
+
+def test_a_clone_reads_a_frame_as_it_was_told_to(model):
+    X, truth, y = blobs()
+    notes = [f"a note on {chr(97 + row % 26)}{chr(97 + row // 26)} here" for row in range(len(y))]
+    frame = pl.DataFrame({"size": X[:, 0], "leak": truth, "note": notes})
+    settings = {"features": ["size", "note"], "text_model": None}
+    model.set_params(**{name: settings[name] for name in settings if name in model.get_params()})
+    uses = {name: c.use for name, c in clone(model).fit(frame, y).encoder_.columns_.items()}
+    assert uses == {"size": "number", "note": "text (words)"}
 
 
 def test_one_label_a_class(model):

@@ -9,7 +9,15 @@ from sklearn.utils import check_array, check_consistent_length
 from sklearn.utils.validation import check_is_fitted
 
 from fewlabel.errors import InputError
-from fewlabel.labels import Labels, as_vector, encode_labels, is_labeled, settle_marker
+from fewlabel.labels import (
+    Labels,
+    as_vector,
+    check_same_order,
+    encode_labels,
+    is_labeled,
+    settle_marker,
+)
+from fewlabel.process import settings_kept
 
 
 class SemiSupervisedClassifier(ClassifierMixin, BaseEstimator, ABC):
@@ -48,8 +56,10 @@ class SemiSupervisedClassifier(ClassifierMixin, BaseEstimator, ABC):
         """Learn from all rows of X; y is None, NaN or −1 where the class is unknown."""
         return self._fit_and_label(X, y)
 
+    @settings_kept()
     def _fit_and_label(self, X: Any, y: Any, **extras: Any) -> Self:
-        y = as_vector(y)
+        y = as_vector(y, X)
+        check_same_order(X, extras.get("sample_weight"), "sample_weight")
         self.unlabeled_ = settle_marker(y, self.unlabeled)
         labels = encode_labels(y, self.unlabeled_)
         X = self._read(X, labels)
@@ -65,6 +75,7 @@ class SemiSupervisedClassifier(ClassifierMixin, BaseEstimator, ABC):
         """Fit, and return `transduction_`."""
         return self.fit(X, y, **fit_params).transduction_
 
+    @settings_kept()
     def predict_proba(self, X: Any) -> np.ndarray:
         """Class probabilities of new rows, in the order of `classes_`."""
         check_is_fitted(self, "classes_")
@@ -75,9 +86,11 @@ class SemiSupervisedClassifier(ClassifierMixin, BaseEstimator, ABC):
         codes = self.predict_proba(X).argmax(axis=1)
         return self.classes_[codes]
 
+    @settings_kept()
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """Accuracy on the labeled rows of y."""
-        predicted, y = self.predict(X), as_vector(y)
+        predicted, y = self.predict(X), as_vector(y, X)
+        check_same_order(X, sample_weight, "sample_weight")
         check_consistent_length(predicted, y)
         labeled = is_labeled(y, self.unlabeled_)
         if not labeled.any():

@@ -7,13 +7,13 @@ threading runtime from clashing with those of BLAS and OpenMP.
 import os
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import AbstractContextManager
 from functools import cache, wraps
 from threading import current_thread
 from typing import Any, TypeVar
 
 from joblib import cpu_count
-from threadpoolctl import ThreadpoolController
+
+from fewlabel.process import one_blas_thread
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -52,11 +52,6 @@ def _pool() -> ThreadPoolExecutor:
     return ThreadPoolExecutor(thread_count(), thread_name_prefix=_THREAD_NAME)
 
 
-@cache
-def _controller() -> ThreadpoolController:
-    return ThreadpoolController()
-
-
 if hasattr(os, "register_at_fork"):  # A forked child inherits the pool without its threads.
     os.register_at_fork(after_in_child=_pool.cache_clear)
 
@@ -68,11 +63,6 @@ def in_threads(work: Callable[[Item], Result], items: Sequence[Item]) -> list[Re
         return [work(item) for item in items]
     with one_blas_thread():
         return list(_pool().map(work, items))
-
-
-def one_blas_thread() -> AbstractContextManager[object]:
-    """For many small products, where waking BLAS's threads costs more than it gains."""
-    return _controller().limit(limits=1, user_api="blas")
 
 
 def batches(count: int, size: int) -> list[slice]:

@@ -11,6 +11,7 @@ from fewlabel.errors import InputError, listing
 
 # What NumPy makes of a marker for "unlabeled" when it shares an array with strings.
 _STRINGIFIED_MARKERS = ("-1", "nan")
+_LISTS = (list, tuple, set, frozenset, np.ndarray)
 
 
 @dataclass(frozen=True)
@@ -64,21 +65,51 @@ class Labels:
         return np.union1d(self.labeled, rng.choice(self.unlabeled, most_unlabeled, replace=False))
 
 
-def as_vector(y: Any) -> np.ndarray:
-    """y as a flat array, with no missing value turned into text or whole number into a float."""
+def check_same_order(X: Any, values: Any, name: str = "y") -> None:
+    """Rows are matched by position. Two pandas indexes of the same rows must agree with that."""
+    if not (hasattr(X, "iloc") and hasattr(values, "iloc")):
+        return
+    ours, theirs = X.index, values.index
+    if len(ours) == len(theirs) and not ours.equals(theirs) and set(ours) == set(theirs):
+        raise InputError(
+            f"X and {name} have the same index in different orders. Pass {name}.loc[X.index] to "
+            f"match their rows by the index, or {name}.to_numpy() to match them by position."
+        )
+
+
+def as_vector(y: Any, X: Any = None) -> np.ndarray:
+    """y as a flat array, with no missing value turned into text or whole number into a float.
+
+    Given X, y must not be in another order.
+    """
+    check_same_order(X, y)
     if y is None:
         raise InputError("This estimator requires y to be passed, but the target y is None.")
     if isinstance(y, list | tuple):
-        y = np.array(y, dtype=object)
+        y = np.fromiter(y, object, len(y))
     elif hasattr(y, "to_list") and not isinstance(y.dtype, np.dtype):
-        y = np.array(y.to_list(), dtype=object)
+        y = np.fromiter(y.to_list(), object, len(y))
     elif np.ma.is_masked(y):
         y = np.where(y.mask, np.array(None), y.data.astype(object))
-    if np.ndim(y := np.asarray(y)) == 1 and y.dtype.kind != "c":
-        return y
-    from sklearn.utils import column_or_1d  # Slow to import, and audits need nothing else of it.
+    if np.ndim(y := np.asarray(y)) != 1 or y.dtype.kind == "c":
+        from sklearn.utils import column_or_1d  # Slow to import, and audits need no more of it.
 
-    return column_or_1d(y, warn=True)
+        y = column_or_1d(y, warn=True)
+    if y.dtype == object and any(issubclass(kind, _LISTS) for kind in set(map(type, y))):
+        return np.fromiter(map(_only_label, y), object, len(y))
+    return y
+
+
+def _only_label(cell: Any) -> Any:
+    cell = cell.tolist() if isinstance(cell, np.ndarray) else cell
+    if not isinstance(cell, _LISTS):
+        return cell
+    if len(cell) > 1:
+        raise InputError(
+            f"A row of y holds {listing(cell)}, but a row takes one label. "
+            "Keep one, or fit a yes-or-no model for each label."
+        )
+    return _only_label(next(iter(cell), None))
 
 
 def is_missing(y: np.ndarray) -> np.ndarray:
@@ -94,6 +125,12 @@ def is_labeled(y: np.ndarray, marker: Any) -> np.ndarray:
     labeled = ~is_missing(y)
     if marker is not None:
         labeled[labeled] = y[labeled] != marker
+    for value in set(y[labeled].tolist()) if y.dtype.kind in "OSTU" else ():
+        if isinstance(value, str | bytes) and not value.strip():
+            raise InputError(
+                f"y holds the blank text {value!r}, which cannot be a class. Leave unlabeled rows "
+                f"missing, as y.replace({value!r}, None) does, or pass unlabeled={value!r}."
+            )
     return labeled
 
 

@@ -1,18 +1,24 @@
 """Cross-validation and scoring when only some rows are labeled."""
 
+import sys
 from collections.abc import Callable, Iterator
 from functools import partial
-from typing import Any
+from typing import Any, Self
 
+import narwhals as nw
 import numpy as np
+from narwhals.dependencies import is_into_dataframe
+from scipy import sparse
+from sklearn.base import BaseEstimator, ClassifierMixin, clone
 from sklearn.metrics import get_scorer
 from sklearn.model_selection import BaseCrossValidator
 from sklearn.utils import _safe_indexing, check_consistent_length
+from sklearn.utils.validation import check_is_fitted
 
 from fewlabel.errors import InputError, check_number
 from fewlabel.labels import as_vector, encode_labels, is_labeled, plain_values, settle_marker
 
-__all__ = ["LabeledKFold", "hide_labels", "labeled_scorer"]
+__all__ = ["LabeledKFold", "WithUnlabeled", "hide_labels", "labeled_scorer"]
 
 
 class LabeledKFold(BaseCrossValidator):
@@ -51,7 +57,7 @@ class LabeledKFold(BaseCrossValidator):
         self, X: Any, y: Any = None, groups: Any = None
     ) -> Iterator[tuple[np.ndarray, np.ndarray]]:
         """Yield the training rows and the test rows of each fold."""
-        y = as_vector(y)
+        y = as_vector(y, X)
         check_consistent_length(X, y)
         labels = encode_labels(y, settle_marker(y, self.unlabeled))
         rows = labels.labeled[labels.counts[labels.given] > 1]
@@ -60,12 +66,62 @@ class LabeledKFold(BaseCrossValidator):
                 f"{self.n_splits} folds need as many labeled rows that are not alone in their "
                 f"class, and there are {len(rows)}. Lower n_splits or label more rows."
             )
+        # Its own error, "only works for partitions", names no way out.
+        if len(rows) < len(y) and sys._getframe(1).f_code.co_name == "cross_val_predict":
+            raise InputError(
+                "cross_val_predict must test every row, and LabeledKFold tests labeled ones only. "
+                "Pass it the labeled rows, plain folds, and WithUnlabeled(model, the other rows)."
+            )
         if self.shuffle:
             rows = np.random.default_rng(self.random_state).permutation(rows)
         rows = rows[np.argsort(labels.codes[rows], kind="stable")]
         for fold in range(self.n_splits):
             test = np.sort(rows[fold :: self.n_splits])
             yield np.delete(np.arange(len(y)), test), test
+
+
+class WithUnlabeled(ClassifierMixin, BaseEstimator):
+    """A semi-supervised estimator as a supervised one, which brings its own unlabeled rows.
+
+    Use it with tools that need a label on every row, such as `cross_val_predict`,
+    `TunedThresholdClassifierCV` and `CalibratedClassifierCV`, and give those the labeled rows.
+
+    Parameters
+    ----------
+    estimator : classifier
+        One of fewlabel's, or a pipeline that ends in one.
+    X_unlabeled : array, sparse matrix or data frame
+        The rows that join those of every `fit`.
+
+    Attributes
+    ----------
+    estimator_ : classifier
+    """
+
+    def __init__(self, estimator: Any, X_unlabeled: Any) -> None:
+        self.estimator = estimator
+        self.X_unlabeled = X_unlabeled
+
+    def fit(self, X: Any, y: Any) -> Self:
+        """Learn from the labeled rows X, and from the unlabeled ones."""
+        y, both = as_vector(y, X), [X, self.X_unlabeled]
+        check_consistent_length(X, y)
+        if is_into_dataframe(X):
+            X = nw.concat([nw.from_native(each, eager_only=True) for each in both]).to_native()
+        else:
+            X = sparse.vstack(both, format="csr") if sparse.issparse(X) else np.concatenate(both)
+        y = np.append(y, np.full(np.shape(self.X_unlabeled)[0], None))
+        self.estimator_ = clone(self.estimator).fit(X, y)
+        self.classes_ = self.estimator_.classes_
+        return self
+
+    def predict_proba(self, X: Any) -> np.ndarray:
+        check_is_fitted(self)
+        return self.estimator_.predict_proba(X)
+
+    def predict(self, X: Any) -> np.ndarray:
+        check_is_fitted(self)
+        return self.estimator_.predict(X)
 
 
 def labeled_scorer(scoring: Any = "accuracy") -> Callable[[Any, Any, Any], float]:
@@ -77,7 +133,7 @@ def labeled_scorer(scoring: Any = "accuracy") -> Callable[[Any, Any, Any], float
 
 
 def _score_labeled(scorer: Callable[..., float], estimator: Any, X: Any, y: Any) -> float:
-    y = as_vector(y)
+    y = as_vector(y, X)
     # A test fold can lack the missing values that settled the marker, so ask the fitted model.
     marker = None if -1 in estimator.classes_.tolist() else -1
     final = estimator[-1] if hasattr(estimator, "steps") else estimator

@@ -43,12 +43,15 @@ def forest(task: Task, view: str) -> Opinion:
     trees = []
 
     def fit(labels: Labels) -> Scorer:
-        rows = np.asfortranarray(X[labels.labeled], "f4")
-        weights = _balance(task, labels)[labels.given]
+        # scikit-learn warns of fewer than two rows a class, so some repeat with no weight.
+        rows = np.resize(labels.labeled, max(len(labels.labeled), 2 * n_classes))
+        values, codes = np.asfortranarray(X[rows], "f4"), labels.codes[rows]
+        weights = _balance(task, labels)[codes]
+        weights[len(labels.labeled) :] = 0
         with config_context(skip_parameter_validation=True, assume_finite=True):
             grown = [
                 ExtraTreeClassifier(max_features=columns, random_state=seeds).fit(
-                    rows, labels.given, weights, check_input=False
+                    values, codes, weights, check_input=False
                 )
                 for _ in range(_TREES // FOLDS)
             ]

@@ -1,6 +1,5 @@
 """Fit every member, and gather what the vote is settled on."""
 
-import warnings
 from dataclasses import dataclass
 
 import numpy as np
@@ -63,6 +62,4 @@ def fit_panel(task: Task) -> Panel:
         scores[index], held_out[index] = opinion.predictor(task.views), opinion.held_out
         return opinion.predictor
 
-    with warnings.catch_warnings():  # scikit-learn's trees doubt that one label a class is meant.
-        warnings.filterwarnings("ignore", "The number of unique classes")
-        return Panel(chosen, in_threads(fit, range(len(chosen))), scores, held_out)
+    return Panel(chosen, in_threads(fit, range(len(chosen))), scores, held_out)

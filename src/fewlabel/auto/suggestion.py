@@ -16,12 +16,14 @@ from fewlabel.features.inputs import read_parts
 from fewlabel.features.matrix import distinct_rows
 from fewlabel.graph.building import check_graph
 from fewlabel.labels import Labels, as_vector, is_labeled, settle_marker
+from fewlabel.process import settings_kept
 from fewlabel.selection import doubtful, medoids
 
 _EXPLORED = 40
 _POOL = 10_000
 
 
+@settings_kept()
 def suggest(
     X: Any,
     y: Any = None,
@@ -61,7 +63,7 @@ def suggest(
         text_model=text_model, features=features, unlabeled=unlabeled, random_state=random_state
     )
     X = neighborhoods(check_graph(graph)) if X is None and graph is not None else X
-    y = np.full(np.shape(X)[0], np.nan) if y is None else as_vector(y)
+    y = np.full(np.shape(X)[0], np.nan) if y is None else as_vector(y, X)
     check_consistent_length(X, y)
     labeled = is_labeled(y, settle_marker(y, unlabeled))
     taken = labeled.copy()

@@ -5,43 +5,57 @@ from typing import Any
 import numpy as np
 from narwhals.dependencies import is_into_dataframe, is_into_series
 from scipy import sparse
+from sklearn.base import clone
 from sklearn.utils import get_tags
 from sklearn.utils.validation import validate_data
 
+from fewlabel.defaults import TEXT_MODEL
 from fewlabel.errors import InputError
 from fewlabel.features.encoder import Parts, TableEncoder
 from fewlabel.features.matrix import Matrix
 from fewlabel.labels import Labels
-
-_SETTINGS = "text_model", "features"
-"""An estimator's attributes of these names say how it reads a frame."""
+from fewlabel.process import check_polars_works
 
 
-def read_matrix(estimator: Any, X: Any, labels: Labels | None) -> Matrix:
-    """Check X against the estimator's tags. A frame is encoded, by `estimator.encoder_`."""
-    if encoder := _encoder(estimator, X, labels):
+def reading_as(wrapper: Any, estimator: Any) -> Any:
+    """A copy of `estimator` with the `text_model` and `features` that its wrapper was given."""
+    copy, takes = clone(estimator), estimator.get_params(deep=False)
+    if wrapper.text_model != TEXT_MODEL and "text_model" in takes:
+        copy.set_params(text_model=wrapper.text_model)
+    if wrapper.features is not None and "features" not in takes:
+        raise InputError(f"{estimator!r} takes no features=. Select the columns of X yourself.")
+    return copy if wrapper.features is None else copy.set_params(features=wrapper.features)
+
+
+def read_matrix(estimator: Any, X: Any, labels: Labels | None, reader: Any = None) -> Matrix:
+    """Check X against the estimator's tags. A frame is encoded, by `estimator.encoder_`.
+
+    That is fitted with the `text_model` and `features` of `reader`, or else of the estimator.
+    """
+    if encoder := _encoder(estimator, X, labels, reader or estimator):
         return _checked(estimator, encoder.transform(X))
     return _read_array(estimator, X, labels)
 
 
 def read_parts(estimator: Any, X: Any, labels: Labels | None) -> Parts:
     """The same, with each kind of feature by itself."""
-    if encoder := _encoder(estimator, X, labels):
+    if encoder := _encoder(estimator, X, labels, estimator):
         return encoder.parts(X)
     X = _read_array(estimator, X, labels)
     return Parts(X, np.empty((X.shape[0], 0)), sparse.csr_array((X.shape[0], 0)))
 
 
-def _encoder(estimator: Any, X: Any, labels: Labels | None) -> TableEncoder | None:
+def _encoder(estimator: Any, X: Any, labels: Labels | None, reader: Any) -> TableEncoder | None:
     if labels is not None:
         estimator.encoder_ = None
         if is_into_dataframe(X):
-            settings = {
-                name: getattr(estimator, name) for name in _SETTINGS if hasattr(estimator, name)
-            }
+            check_polars_works()
+            encoder = TableEncoder(text_model=reader.text_model, features=reader.features)
             labeled = labels.codes >= 0 if len(labels.labeled) else None
-            estimator.encoder_ = TableEncoder(**settings).fit(X, labeled=labeled)
+            estimator.encoder_ = encoder.fit(X, labeled=labeled)
             validate_data(estimator, X, skip_check_array=True)
+    elif estimator.encoder_:
+        check_polars_works()
     return estimator.encoder_
 
 

@@ -1,12 +1,15 @@
 """Cluster, then label: rows in one cluster tend to share a class."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 from sklearn.cluster import KMeans
 from sklearn.ensemble import ExtraTreesClassifier
+from sklearn.frozen import FrozenEstimator
 from sklearn.metrics import pairwise_distances_argmin
 
+from fewlabel.defaults import TEXT_MODEL
 from fewlabel.errors import InputError
 from fewlabel.features.matrix import Matrix, distinct_rows, sample_rows, sum_by
 from fewlabel.features.scaling import is_wide_sparse
@@ -39,6 +42,8 @@ class ClusterThenLabelClassifier(ScaledClassifier):
     scale : "auto" or bool
         As for `GraphClassifier`. Both models get the scaled columns, or 50 principal components
         of a wide sparse table.
+    text_model, features
+        How a data frame is read; see `fewlabel.features.TableEncoder`.
     unlabeled : object
         The marker of unlabeled rows; see `SemiSupervisedClassifier`.
     random_state : int or None
@@ -58,12 +63,16 @@ class ClusterThenLabelClassifier(ScaledClassifier):
         classifier: Any = None,
         *,
         scale: bool | str = "auto",
+        text_model: str | None = TEXT_MODEL,
+        features: Sequence[str] | None = None,
         unlabeled: Any = "auto",
         random_state: int | None = None,
     ) -> None:
         self.clusterer = clusterer
         self.classifier = classifier
         self.scale = scale
+        self.text_model = text_model
+        self.features = features
         self.unlabeled = unlabeled
         self.random_state = random_state
 
@@ -71,6 +80,8 @@ class ClusterThenLabelClassifier(ScaledClassifier):
         return _COMPONENTS if is_wide_sparse(X) else None
 
     def _fit(self, X: Matrix, labels: Labels) -> np.ndarray:
+        if isinstance(self.classifier, FrozenEstimator):
+            raise InputError("A frozen classifier cannot learn from clusters. Pass it unfrozen.")
         self.clusters_ = self._cluster(X, labels)
         names, clusters = np.unique(self.clusters_, return_inverse=True)
         votes = sum_by(clusters[labels.labeled], labels.one_hot, len(names))

@@ -1,11 +1,13 @@
 """Entropy regularization: the boundary should not cross where the rows are dense."""
 
+from collections.abc import Sequence
 from functools import partial
 from typing import Any
 
 import numpy as np
 from scipy.special import log_softmax, softmax
 
+from fewlabel.defaults import TEXT_MODEL
 from fewlabel.errors import check_number, warn_unconverged
 from fewlabel.features.matrix import Matrix
 from fewlabel.labels import Labels
@@ -38,6 +40,8 @@ class EntropyRegularizedClassifier(ScaledClassifier):
         The fit uses a random sample of this many unlabeled rows. All rows are labeled.
     max_iter : int
         The most solver iterations in one step.
+    text_model, features
+        How a data frame is read; see `fewlabel.features.TableEncoder`.
     unlabeled : object
         The marker of unlabeled rows; see `SemiSupervisedClassifier`.
     random_state : int or None
@@ -58,6 +62,8 @@ class EntropyRegularizedClassifier(ScaledClassifier):
         scale: bool | str = "auto",
         max_unlabeled: int = 20_000,
         max_iter: int = 1000,
+        text_model: str | None = TEXT_MODEL,
+        features: Sequence[str] | None = None,
         unlabeled: Any = "auto",
         random_state: int | None = None,
     ) -> None:
@@ -67,6 +73,8 @@ class EntropyRegularizedClassifier(ScaledClassifier):
         self.scale = scale
         self.max_unlabeled = max_unlabeled
         self.max_iter = max_iter
+        self.text_model = text_model
+        self.features = features
         self.unlabeled = unlabeled
         self.random_state = random_state
 

@@ -1,7 +1,9 @@
 """Gaussian classes, fitted to labeled and unlabeled rows."""
 
+from collections.abc import Sequence
 from typing import Any
 
+from fewlabel.defaults import TEXT_MODEL
 from fewlabel.errors import check_choice, check_number
 from fewlabel.features.matrix import Matrix, sample_rows
 from fewlabel.features.scaling import is_wide_sparse
@@ -32,6 +34,8 @@ class GaussianEMClassifier(ScaledInput, GenerativeClassifier):
         See `GenerativeClassifier`.
     scale : "auto" or bool
         As for `GraphClassifier`.
+    text_model, features
+        How a data frame is read; see `fewlabel.features.TableEncoder`.
     unlabeled : object
         The marker of unlabeled rows; see `SemiSupervisedClassifier`.
     random_state : int or None
@@ -48,6 +52,8 @@ class GaussianEMClassifier(ScaledInput, GenerativeClassifier):
         n_init: int = 1,
         tol: float = 1e-4,
         max_iter: int = 500,
+        text_model: str | None = TEXT_MODEL,
+        features: Sequence[str] | None = None,
         unlabeled: Any = "auto",
         random_state: int | None = None,
     ) -> None:
@@ -59,6 +65,8 @@ class GaussianEMClassifier(ScaledInput, GenerativeClassifier):
         self.n_init = n_init
         self.tol = tol
         self.max_iter = max_iter
+        self.text_model = text_model
+        self.features = features
         self.unlabeled = unlabeled
         self.random_state = random_state
 

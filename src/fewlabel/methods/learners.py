@@ -9,11 +9,12 @@ from scipy import sparse
 from scipy.special import softmax
 from sklearn import config_context
 from sklearn.base import clone
+from sklearn.frozen import FrozenEstimator
 from sklearn.pipeline import Pipeline
 from sklearn.utils import _safe_indexing
 from sklearn.utils.validation import has_fit_parameter, validate_data
 
-from fewlabel.errors import InputError
+from fewlabel.errors import InputError, listing
 from fewlabel.features.inputs import read_matrix
 from fewlabel.labels import Labels
 from fewlabel.methods.binning import BinnedTable
@@ -23,7 +24,7 @@ from fewlabel.methods.stumps import StumpBoostClassifier
 def read_for(wrapper: Any, estimator: Any, X: Any, labels: Labels | None) -> Any:
     """X as `estimator` should get it: untouched, unless it is ours and can share one encoding."""
     if type(estimator) is StumpBoostClassifier:
-        return read_matrix(wrapper, X, labels)
+        return read_matrix(wrapper, X, labels, estimator)
     if sparse.issparse(X):
         X = X.tocsr()
     if labels is not None:
@@ -49,7 +50,7 @@ def learner_for(
             warnings.warn(
                 f"{estimator!r} takes no sample_weight, so all its rows weigh the same. "
                 "Pass weighting='uniform' to say so.",
-                stacklevel=5,
+                stacklevel=6,
             )
         extras = {weight_parameter: weights[rows]} if weight_parameter else {}
         y = labels.classes[labels.codes[rows]]
@@ -66,7 +67,8 @@ def seeded(estimator: Any, random_state: int | None) -> Any:
         for name, value in estimator.get_params().items()
         if name.rpartition("__")[2] == "random_state" and value is None
     ]
-    return clone(estimator).set_params(**dict.fromkeys(unseeded, random_state))
+    copy = clone(estimator)
+    return copy.set_params(**dict.fromkeys(unseeded, random_state)) if unseeded else copy
 
 
 def class_probabilities(estimator: Any, X: Any, classes: np.ndarray) -> np.ndarray:
@@ -78,12 +80,19 @@ def class_probabilities(estimator: Any, X: Any, classes: np.ndarray) -> np.ndarr
         known = softmax(np.column_stack([-scores, scores]) if scores.ndim == 1 else scores, axis=1)
     else:
         known = estimator.predict(X)[:, None] == estimator.classes_
+    if strangers := set(np.asarray(estimator.classes_).tolist()) - set(classes.tolist()):
+        raise InputError(
+            f"The frozen classifier predicts {listing(strangers)}, which y lacks. "
+            "Label at least one row of each of its classes."
+        )
     probabilities = np.zeros((len(known), len(classes)))
     probabilities[:, np.searchsorted(classes, estimator.classes_)] = known
     return probabilities
 
 
 def _weight_parameter(estimator: Any) -> str | None:
+    if isinstance(estimator, FrozenEstimator):  # Its fit takes anything, and does nothing.
+        return "sample_weight"
     if not isinstance(estimator, Pipeline):
         return "sample_weight" if has_fit_parameter(estimator, "sample_weight") else None
     name, last = estimator.steps[-1]

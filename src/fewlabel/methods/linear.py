@@ -9,9 +9,9 @@ import numpy as np
 from scipy.optimize import minimize
 from scipy.special import softmax
 
-from fewlabel.compiled import one_blas_thread
 from fewlabel.features.matrix import Matrix
 from fewlabel.labels import Labels
+from fewlabel.process import one_blas_thread
 
 Loss: TypeAlias = Callable[[np.ndarray], tuple[float, np.ndarray]]
 """From the scores of all rows to their total loss and its gradient."""

@@ -1,5 +1,6 @@
 """Manifold regularization: a kernel model that must vary slowly along the graph."""
 
+from collections.abc import Sequence
 from typing import Any, Self
 
 import numpy as np
@@ -7,6 +8,7 @@ from scipy import linalg
 from scipy.special import softmax
 
 from fewlabel.compiled import batches, in_threads
+from fewlabel.defaults import TEXT_MODEL
 from fewlabel.errors import check_number
 from fewlabel.features.kernel import learn_kernel_features
 from fewlabel.features.matrix import Matrix
@@ -44,6 +46,8 @@ class ManifoldClassifier(ScaledClassifier):
         f is built on at most this many random rows, which is exact for a table no larger.
     class_shares, scale
         As for `GraphClassifier`.
+    text_model, features
+        How a data frame is read; see `fewlabel.features.TableEncoder`.
     unlabeled : object
         The marker of unlabeled rows; see `SemiSupervisedClassifier`.
     random_state : int or None
@@ -65,6 +69,8 @@ class ManifoldClassifier(ScaledClassifier):
         n_landmarks: int = 1000,
         class_shares: Any = "auto",
         scale: bool | str = "auto",
+        text_model: str | None = TEXT_MODEL,
+        features: Sequence[str] | None = None,
         unlabeled: Any = "auto",
         random_state: int | None = None,
     ) -> None:
@@ -75,6 +81,8 @@ class ManifoldClassifier(ScaledClassifier):
         self.n_landmarks = n_landmarks
         self.class_shares = class_shares
         self.scale = scale
+        self.text_model = text_model
+        self.features = features
         self.unlabeled = unlabeled
         self.random_state = random_state
 

@@ -1,5 +1,6 @@
 """Naive Bayes for counts, fitted to labeled and unlabeled rows."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -52,6 +53,8 @@ class MultinomialEMClassifier(GenerativeClassifier):
         Added to each count in each class.
     unlabeled_weight, class_shares, n_init, tol, max_iter
         See `GenerativeClassifier`.
+    features : list of str or None
+        The columns of a data frame to use. Text is always read as word counts.
     unlabeled : object
         The marker of unlabeled rows; see `SemiSupervisedClassifier`.
     random_state : int or None
@@ -68,6 +71,7 @@ class MultinomialEMClassifier(GenerativeClassifier):
         n_init: int = 1,
         tol: float = 1e-4,
         max_iter: int = 500,
+        features: Sequence[str] | None = None,
         unlabeled: Any = "auto",
         random_state: int | None = None,
     ) -> None:
@@ -77,6 +81,7 @@ class MultinomialEMClassifier(GenerativeClassifier):
         self.n_init = n_init
         self.tol = tol
         self.max_iter = max_iter
+        self.features = features
         self.unlabeled = unlabeled
         self.random_state = random_state
 

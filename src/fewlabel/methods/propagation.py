@@ -1,11 +1,13 @@
 """Label propagation: linked rows tend to share a class."""
 
+from collections.abc import Sequence
 from functools import partial
 from typing import Any, Self
 
 import numpy as np
 from scipy.special import softmax
 
+from fewlabel.defaults import TEXT_MODEL
 from fewlabel.errors import NEEDS_LINKS, InputError, check_choice, check_number
 from fewlabel.features.matrix import Matrix, sum_by
 from fewlabel.graph.propagation import harmonic, poisson, reached, spreading
@@ -45,6 +47,8 @@ class GraphClassifier(ScaledClassifier):
         Whether to standardize the columns. "auto" does, unless many of them share one unit.
     tol, max_iter
         The solver stops at this relative residual, or warns after this many iterations.
+    text_model, features
+        How a data frame is read; see `fewlabel.features.TableEncoder`.
     unlabeled : object
         The marker of unlabeled rows; see `SemiSupervisedClassifier`.
 
@@ -73,6 +77,8 @@ class GraphClassifier(ScaledClassifier):
         scale: bool | str = "auto",
         tol: float = 1e-4,
         max_iter: int = 5000,
+        text_model: str | None = TEXT_MODEL,
+        features: Sequence[str] | None = None,
         unlabeled: Any = "auto",
     ) -> None:
         self.method = method
@@ -83,6 +89,8 @@ class GraphClassifier(ScaledClassifier):
         self.scale = scale
         self.tol = tol
         self.max_iter = max_iter
+        self.text_model = text_model
+        self.features = features
         self.unlabeled = unlabeled
 
     def fit(self, X: Any, y: Any, graph: Any = None) -> Self:

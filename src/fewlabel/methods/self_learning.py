@@ -2,6 +2,7 @@
 
 import logging
 import warnings
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -12,7 +13,9 @@ from sklearn.utils import Tags, get_tags
 from fewlabel.base import SemiSupervisedClassifier, check_weights
 from fewlabel.bounds import gibbs_risk
 from fewlabel.bounds.knapsack import most_wrong, safest_cut
+from fewlabel.defaults import TEXT_MODEL
 from fewlabel.errors import check_choice, check_number
+from fewlabel.features.inputs import reading_as
 from fewlabel.labels import Labels
 from fewlabel.methods.learners import class_probabilities, learner_for, read_for
 from fewlabel.methods.stumps import StumpBoostClassifier
@@ -69,6 +72,9 @@ class SelfLearningClassifier(SemiSupervisedClassifier):
         "confidence" weighs each by its margin when it was added. "uniform" weighs all rows alike.
     max_rounds : int
         The most rounds that add rows.
+    text_model, features
+        How a data frame is read; see `fewlabel.features.TableEncoder`. If set, they are passed on
+        to `estimator`.
     unlabeled : object
         The marker of unlabeled rows; see `SemiSupervisedClassifier`.
     random_state : int or None
@@ -97,6 +103,8 @@ class SelfLearningClassifier(SemiSupervisedClassifier):
         *,
         weighting: str = "paper",
         max_rounds: int = 100,
+        text_model: str | None = TEXT_MODEL,
+        features: Sequence[str] | None = None,
         unlabeled: Any = "auto",
         random_state: int | None = None,
     ) -> None:
@@ -104,6 +112,8 @@ class SelfLearningClassifier(SemiSupervisedClassifier):
         self.threshold = threshold
         self.weighting = weighting
         self.max_rounds = max_rounds
+        self.text_model = text_model
+        self.features = features
         self.unlabeled = unlabeled
         self.random_state = random_state
 
@@ -119,7 +129,8 @@ class SelfLearningClassifier(SemiSupervisedClassifier):
         return StumpBoostClassifier() if self.estimator is None else self.estimator
 
     def _read(self, X: Any, labels: Labels | None = None) -> Any:
-        return read_for(self, self._base(), X, labels)
+        base = self._base() if labels is None else reading_as(self, self._base())
+        return read_for(self, base, X, labels)
 
     def _fit(self, X: Any, labels: Labels, sample_weight: Any = None) -> np.ndarray:
         if self.threshold != "bound":
@@ -127,7 +138,7 @@ class SelfLearningClassifier(SemiSupervisedClassifier):
         check_choice("weighting", self.weighting, ("paper", "confidence", "uniform"))
         check_number("max_rounds", self.max_rounds, 0, whole=True)
         given_weights = check_weights(sample_weight, labels.codes >= 0)
-        learn = learner_for(self._base(), X, given_weights, self.random_state)
+        learn = learner_for(reading_as(self, self._base()), X, given_weights, self.random_state)
         codes, confidence = labels.codes.copy(), np.ones(len(labels.codes))
         self.labeled_round_ = np.where(codes >= 0, 0, -1)
         self.rounds_: list[Round] = []
@@ -162,7 +173,7 @@ class SelfLearningClassifier(SemiSupervisedClassifier):
                 f"Self-learning was still adding rows after {self.max_rounds} rounds. "
                 "Raise max_rounds to let it finish.",
                 ConvergenceWarning,
-                stacklevel=5,
+                stacklevel=6,
             )
             added = added[:0]
         if not len(added):

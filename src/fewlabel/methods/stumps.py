@@ -1,5 +1,6 @@
 """The paper's learner: boosted decision stumps."""
 
+from collections.abc import Sequence
 from typing import Any, Self
 
 import numpy as np
@@ -10,6 +11,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from fewlabel.base import check_weights
 from fewlabel.compiled import batches, in_threads, kernel
+from fewlabel.defaults import TEXT_MODEL
 from fewlabel.errors import check_number
 from fewlabel.features.matrix import Matrix
 from fewlabel.labels import Labels
@@ -36,6 +38,8 @@ class StumpBoostClassifier(TabularClassifier):
     ----------
     n_estimators : int
         The most stumps in one vote.
+    text_model, features
+        How a data frame is read; see `fewlabel.features.TableEncoder`.
     unlabeled : object
         A value of y, besides missing ones, that marks rows to skip.
 
@@ -51,8 +55,17 @@ class StumpBoostClassifier(TabularClassifier):
     ([-1, 1], [1.0])
     """
 
-    def __init__(self, n_estimators: int = 100, *, unlabeled: Any = None) -> None:
+    def __init__(
+        self,
+        n_estimators: int = 100,
+        *,
+        text_model: str | None = TEXT_MODEL,
+        features: Sequence[str] | None = None,
+        unlabeled: Any = None,
+    ) -> None:
         self.n_estimators = n_estimators
+        self.text_model = text_model
+        self.features = features
         self.unlabeled = unlabeled
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:

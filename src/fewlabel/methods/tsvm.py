@@ -1,5 +1,6 @@
 """The transductive SVM: the labeling of the unlabeled rows that has the widest margin."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -8,6 +9,7 @@ import numpy as np
 from scipy.special import softmax
 from sklearn.utils.validation import check_is_fitted
 
+from fewlabel.defaults import TEXT_MODEL
 from fewlabel.errors import check_choice, check_number, warn_unconverged
 from fewlabel.features.kernel import learn_kernel_features
 from fewlabel.features.matrix import Matrix, squared_norms
@@ -51,6 +53,8 @@ class TransductiveSVM(ScaledClassifier):
         The fit uses a random sample of this many unlabeled rows. All rows are labeled.
     max_iter : int
         The most solver iterations in one fit, and the most rounds of swaps in one step.
+    text_model, features
+        How a data frame is read; see `fewlabel.features.TableEncoder`.
     unlabeled : object
         The marker of unlabeled rows; see `SemiSupervisedClassifier`.
     random_state : int or None
@@ -76,6 +80,8 @@ class TransductiveSVM(ScaledClassifier):
         scale: bool | str = "auto",
         max_unlabeled: int = 10_000,
         max_iter: int = 1000,
+        text_model: str | None = TEXT_MODEL,
+        features: Sequence[str] | None = None,
         unlabeled: Any = "auto",
         random_state: int | None = None,
     ) -> None:
@@ -88,6 +94,8 @@ class TransductiveSVM(ScaledClassifier):
         self.scale = scale
         self.max_unlabeled = max_unlabeled
         self.max_iter = max_iter
+        self.text_model = text_model
+        self.features = features
         self.unlabeled = unlabeled
         self.random_state = random_state
 

@@ -17,5 +17,5 @@ def warn_unreached(unreached: np.ndarray, where: str) -> None:
         warnings.warn(
             f"{unreached.sum():,} rows lie in {where} with no labeled row, so their labels are "
             "guesses with a low confidence. Label a few of them.",
-            stacklevel=5,
+            stacklevel=6,
         )

@@ -9,10 +9,12 @@ from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, Transfo
 from sklearn.utils import Tags, check_random_state
 from sklearn.utils.validation import check_is_fitted
 
+from fewlabel.defaults import TEXT_MODEL
 from fewlabel.errors import InputError, check_number
 from fewlabel.labels import Labels
 from fewlabel.methods.tabular import ScaledInput
 from fewlabel.neural import training
+from fewlabel.process import settings_kept
 
 
 class Autoencoder(ScaledInput, ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
@@ -26,7 +28,7 @@ class Autoencoder(ScaledInput, ClassNamePrefixFeaturesOutMixin, TransformerMixin
         The encoder's widths. The decoder mirrors them.
     noise : float
         The share of cells that are swapped.
-    steps, batch_size, learning_rate, device, scale, random_state
+    steps, batch_size, learning_rate, device, scale, text_model, features, random_state
         As for `NeuralClassifier`.
 
     Attributes
@@ -46,6 +48,8 @@ class Autoencoder(ScaledInput, ClassNamePrefixFeaturesOutMixin, TransformerMixin
         learning_rate: float = 3e-3,
         device: str = "auto",
         scale: bool | str = "auto",
+        text_model: str | None = TEXT_MODEL,
+        features: Sequence[str] | None = None,
         random_state: int | None = None,
     ) -> None:
         self.hidden = hidden
@@ -55,11 +59,14 @@ class Autoencoder(ScaledInput, ClassNamePrefixFeaturesOutMixin, TransformerMixin
         self.learning_rate = learning_rate
         self.device = device
         self.scale = scale
+        self.text_model = text_model
+        self.features = features
         self.random_state = random_state
 
     def _components(self, X: Any) -> int | None:
         return training.components(X)
 
+    @settings_kept()
     def fit(self, X: Any, y: Any = None) -> Self:
         """Learn from all rows. y is ignored."""
         check_number("noise", self.noise, 0, 1)
@@ -69,16 +76,19 @@ class Autoencoder(ScaledInput, ClassNamePrefixFeaturesOutMixin, TransformerMixin
         device, widths = training.choose_device(self.device), [X.shape[1], *self.hidden]
         steps = training.count_steps(self.steps, len(X), self.batch_size)
         rows = torch.tensor(X, dtype=torch.float32)
-        with training.seeded(check_random_state(self.random_state).randint(2**31), device):
-            encoder, decoder = training.perceptron(widths), training.perceptron(widths[::-1])
-            network = torch.nn.Sequential(encoder, decoder).to(device)
+        seed = check_random_state(self.random_state).randint(2**31)
+        generator = torch.Generator(device).manual_seed(seed)
+        encoder = training.perceptron(widths, generator)
+        network = torch.nn.Sequential(encoder, training.perceptron(widths[::-1], generator))
 
-            def loss(done: float) -> torch.Tensor:
-                clean = rows[torch.randint(len(rows), (self.batch_size,))].to(device)
-                noisy = torch.where(torch.rand_like(clean) < self.noise, clean.roll(1, 0), clean)
-                return torch.nn.functional.mse_loss(network(noisy), clean)
+        def loss(done: float) -> torch.Tensor:
+            batch = torch.randint(len(rows), (self.batch_size,), generator=generator, device=device)
+            clean = rows[batch.cpu()].to(device)
+            swapped = torch.empty_like(clean).uniform_(generator=generator) < self.noise
+            noisy = torch.where(swapped, clean.roll(1, 0), clean)
+            return torch.nn.functional.mse_loss(network(noisy), clean)
 
-            self.loss_curve_ = training.train(network.parameters(), loss, steps, self.learning_rate)
+        self.loss_curve_ = training.train(network.parameters(), loss, steps, self.learning_rate)
         self.weights_ = training.plain_weights(encoder)
         return self
 

@@ -1,6 +1,7 @@
 """A network that learns from labeled rows, and from terms on the unlabeled ones."""
 
 from collections.abc import Sequence
+from contextlib import nullcontext
 from copy import deepcopy
 from typing import Any, Self
 
@@ -11,7 +12,9 @@ from sklearn.utils import check_random_state
 from torch import nn
 
 from fewlabel.compiled import batches
+from fewlabel.defaults import TEXT_MODEL
 from fewlabel.errors import InputError, check_choice, check_number
+from fewlabel.features.inputs import reading_as
 from fewlabel.features.matrix import Matrix, dense
 from fewlabel.graph.rows import row_graph
 from fewlabel.labels import Labels
@@ -48,7 +51,8 @@ class NeuralClassifier(ScaledClassifier):
     noise : float
         Gaussian noise added to the scaled rows in training, as a share of their spread.
     autoencoder : Autoencoder or None
-        Its encoder becomes the hidden layers. It is fitted on X first, unless it is fitted already.
+        Its encoder becomes the hidden layers. It is fitted on X first, unless it is fitted already;
+        it then reads a frame as it did in its own fit.
     steps : int or None
         The number of mini-batches. None is 50 passes over the rows, but from 300 to 3,000 steps.
     batch_size, learning_rate
@@ -57,6 +61,8 @@ class NeuralClassifier(ScaledClassifier):
         As for `GraphClassifier`.
     device : str
         "auto" is a CUDA GPU if there is one, and otherwise the CPU.
+    text_model, features
+        How a data frame is read; see `fewlabel.features.TableEncoder`.
     unlabeled : object
         The marker of unlabeled rows; see `SemiSupervisedClassifier`.
     random_state : int or None
@@ -87,6 +93,8 @@ class NeuralClassifier(ScaledClassifier):
         class_shares: Any = "auto",
         scale: bool | str = "auto",
         device: str = "auto",
+        text_model: str | None = TEXT_MODEL,
+        features: Sequence[str] | None = None,
         unlabeled: Any = "auto",
         random_state: int | None = None,
     ) -> None:
@@ -105,6 +113,8 @@ class NeuralClassifier(ScaledClassifier):
         self.class_shares = class_shares
         self.scale = scale
         self.device = device
+        self.text_model = text_model
+        self.features = features
         self.unlabeled = unlabeled
         self.random_state = random_state
 
@@ -127,7 +137,8 @@ class NeuralClassifier(ScaledClassifier):
                 self.autoencoder,
             )
             if self.autoencoder is not None and not hasattr(self.autoencoder, "weights_"):
-                self.autoencoder_ = seeded(self.autoencoder, self.random_state).fit(X)
+                autoencoder = seeded(reading_as(self, self.autoencoder), self.random_state)
+                self.autoencoder_ = autoencoder.fit(X)
         if self.autoencoder_ is not None:
             self.encoder_ = self.autoencoder_.encoder_
             return self.autoencoder_._read(X)
@@ -145,10 +156,19 @@ class NeuralClassifier(ScaledClassifier):
         links = row_graph(X, X.shape[0], graph, self.n_neighbors, None) if self.smoothness else None
         terms = Terms(self.pseudo_labels, self.entropy, self.smoothness, self.smooth, self.noise)
         seed = check_random_state(self.random_state).randint(2**31)
-        with training.seeded(seed, device):
-            network = self._network(X.shape[1], len(labels.classes)).to(device).train()
+        generator = torch.Generator(device).manual_seed(seed)
+        with nullcontext() if self.module is None else training.seeded(seed + 1, device):
+            network = self._network(X.shape[1], len(labels.classes), generator).to(device).train()
             objective = Objective(
-                network, X, self.row_shape_, labels, links, terms, shares, self.batch_size, seed
+                network,
+                X,
+                self.row_shape_,
+                labels,
+                links,
+                terms,
+                shares,
+                self.batch_size,
+                generator,
             )
             self.loss_curve_ = training.train(
                 objective.parameters, objective, steps, self.learning_rate
@@ -162,12 +182,12 @@ class NeuralClassifier(ScaledClassifier):
             self.offsets_ = shares.offsets(logits[labels.unlabeled])
         return softmax(logits + self.offsets_, axis=1)
 
-    def _network(self, n_columns: int, n_classes: int) -> nn.Module:
+    def _network(self, n_columns: int, n_classes: int, generator: torch.Generator) -> nn.Module:
         if self.module is not None:
             return deepcopy(self.module)
         if self.autoencoder_ is None:
-            return training.perceptron([n_columns, *self.hidden, n_classes])
-        network = training.perceptron([n_columns, *self.autoencoder_.hidden, n_classes])
+            return training.perceptron([n_columns, *self.hidden, n_classes], generator)
+        network = training.perceptron([n_columns, *self.autoencoder_.hidden, n_classes], generator)
         training.with_weights(network[:-2], self.autoencoder_.weights_)
         return network
 

@@ -11,7 +11,7 @@ from fewlabel.errors import InputError
 from fewlabel.features.matrix import Matrix, dense, sample_rows
 from fewlabel.graph.rows import RowGraph
 from fewlabel.labels import Labels
-from fewlabel.neural import terms
+from fewlabel.neural import terms, training
 from fewlabel.shares import Shares
 
 _RAMP = 0.4
@@ -42,7 +42,7 @@ class Objective:
         weights: Terms,
         shares: Shares,
         batch_size: int,
-        seed: int,
+        generator: torch.Generator,
     ) -> None:
         self.network, self.row_shape, self.labels, self.weights = (
             network,
@@ -50,7 +50,8 @@ class Objective:
             labels,
             weights,
         )
-        self.X, self.rng = X.astype("f4"), np.random.default_rng(seed)
+        self.X, self.rng = X.astype("f4"), np.random.default_rng(generator.initial_seed())
+        self.generator = generator
         self.parameters = [each for each in network.parameters() if each.requires_grad]
         if not self.parameters:
             raise InputError("The module has no parameters to train.")
@@ -106,7 +107,7 @@ class Objective:
     def _run(self, rows: np.ndarray, noise: float) -> Tensor:
         batch = torch.from_numpy(dense(self.X[rows])).to(self.device)
         if noise:
-            batch.add_(torch.randn_like(batch), alpha=noise)
+            batch.add_(torch.empty_like(batch).normal_(generator=self.generator), alpha=noise)
         return self.network(batch.unflatten(1, self.row_shape))
 
     def _check_network(self) -> None:
@@ -133,5 +134,5 @@ class Objective:
                 f"It must give a logit for each of the {len(self.labels.classes)} classes."
             )
         if needs_hidden and self.weights.smooth == "embedding":
-            self.head = nn.Linear(self.hidden[0].numel(), _EMBEDDING).to(self.device)
+            self.head = training.linear(self.hidden[0].numel(), _EMBEDDING, self.generator)
             self.parameters += self.head.parameters()

@@ -4,6 +4,7 @@ import logging
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from itertools import pairwise
+from threading import RLock
 
 import numpy as np
 import torch
@@ -18,13 +19,22 @@ logger = logging.getLogger(__name__)
 
 _EPOCHS, _LEAST_STEPS, _MOST_STEPS = 50, 300, 3000
 _REPORTS = 10
+_GLOBAL_STATE = RLock()
 
 
-def perceptron(widths: Sequence[int]) -> nn.Sequential:
+def linear(n_inputs: int, n_outputs: int, generator: torch.Generator) -> nn.Linear:
+    """A layer that starts as torch's own do, but draws nothing from the global generator."""
+    layer = nn.utils.skip_init(nn.Linear, n_inputs, n_outputs, device=generator.device)
+    for values in layer.parameters():
+        nn.init.uniform_(values, -(n_inputs**-0.5), n_inputs**-0.5, generator=generator)
+    return layer
+
+
+def perceptron(widths: Sequence[int], generator: torch.Generator) -> nn.Sequential:
     """Linear layers, with a ReLU between each two."""
     for width in widths:
         check_number("Each hidden width", width, 1, whole=True)
-    layers = [part for pair in pairwise(widths) for part in (nn.Linear(*pair), nn.ReLU())]
+    layers = [part for a, b in pairwise(widths) for part in (linear(a, b, generator), nn.ReLU())]
     return nn.Sequential(*layers[:-1])
 
 
@@ -44,16 +54,23 @@ def choose_device(name: str) -> torch.device:
 
 @contextmanager
 def seeded(seed: int, device: torch.device) -> Iterator[None]:
-    """Repeatable inside, with the caller's own random state left as it was."""
-    cudnn = torch.backends.cudnn
-    with (
-        torch.random.fork_rng([device] if device.type == "cuda" else []),
-        cudnn.flags(enabled=cudnn.enabled, deterministic=True),
-    ):
+    """Make a user's module repeatable, and leave torch's global state as it was.
+
+    Layers such as dropout draw from that state, so only one thread at a time is let in.
+    """
+    cudnn, on_gpu = torch.backends.cudnn, device.type == "cuda"
+    with _GLOBAL_STATE, torch.random.fork_rng([device] if on_gpu else []):
         torch.default_generator.manual_seed(seed)
-        if device.type == "cuda":
-            torch.cuda.manual_seed(seed)
-        yield
+        if on_gpu:
+            with torch.cuda.device(device):  # Only the current GPU is seeded.
+                torch.cuda.manual_seed(seed)
+        # cudnn.flags would reset the precision too, and fails once that is set for convolutions.
+        before = cudnn.deterministic, cudnn.benchmark
+        cudnn.deterministic, cudnn.benchmark = True, False
+        try:
+            yield
+        finally:
+            cudnn.deterministic, cudnn.benchmark = before
 
 
 def count_steps(steps: int | None, n_rows: int, batch_size: int) -> int:

@@ -1,6 +1,7 @@
 """Where the work on a data set's pieces is done: here, or on a Dask cluster."""
 
 import logging
+import os
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from importlib import import_module
@@ -20,6 +21,7 @@ WORKER_ENVIRONMENT = {
     "MALLOC_TRIM_THRESHOLD_": "200000000",
     "MALLOC_MMAP_THRESHOLD_": "30000000",
 }
+_SET_BY_DASK = "PYTHONHASHSEED", "__DASK_PARENT_PID"
 _CONNECT_SECONDS, _WORKER_SECONDS = 5, 30
 
 
@@ -72,6 +74,9 @@ def _connect(distributed: Any, scheduler: str, stack: ExitStack) -> Any:
         from fewlabel.compiled import thread_count
 
         settings = {"threads_per_worker": 1, "dashboard_address": None, "host": "127.0.0.1"}
+        # Dask sets these variables in this process whenever it starts or restarts a worker.
+        before = {name: os.environ.get(name) for name in (*WORKER_ENVIRONMENT, *_SET_BY_DASK)}
+        stack.callback(_set_environment, before)
         with import_module("dask").config.set(
             {"distributed.nanny.pre-spawn-environ": WORKER_ENVIRONMENT}
         ):
@@ -79,6 +84,7 @@ def _connect(distributed: Any, scheduler: str, stack: ExitStack) -> Any:
                 n_workers=thread_count(), silence_logs=logging.ERROR, **settings
             )
         address = stack.enter_context(cluster)
+        _set_environment(before)
     try:
         client = stack.enter_context(distributed.Client(address, timeout=_CONNECT_SECONDS))
     except (OSError, ValueError) as error:
@@ -91,6 +97,14 @@ def _connect(distributed: Any, scheduler: str, stack: ExitStack) -> Any:
     except TimeoutError as error:
         raise InputError(f"The scheduler has no workers. Run: dask worker {scheduler}") from error
     return client
+
+
+def _set_environment(values: dict[str, str | None]) -> None:
+    for name, value in values.items():
+        if value is None:
+            os.environ.pop(name, None)
+        else:
+            os.environ[name] = value
 
 
 def _report(done: int, count: int) -> None:
