@@ -12,8 +12,9 @@ from fewlabel.features.matrix import Matrix, dense
 
 @dataclass(frozen=True)
 class Forest:
-    """Node i sends a row on to node i + 1 if `row[columns[i]] <= cuts[i]`, else to `rights[i]`.
+    """Node i sends a row on to `lefts[i]` if `row[columns[i]] <= cuts[i]`, else to `rights[i]`.
 
+    NaN goes left where `gaps_left[i]` is set. A forest without `gaps_left` is not to be given NaN.
     A leaf has −1 in `rights`. Its entry in `columns` is its class or, counted on from the number
     of classes, its row of class shares in `mixed`.
     """
@@ -21,9 +22,11 @@ class Forest:
     roots: np.ndarray
     columns: np.ndarray
     cuts: np.ndarray
+    lefts: np.ndarray
     rights: np.ndarray
     mixed: np.ndarray
     n_columns: int
+    gaps_left: np.ndarray | None = None
 
     def __post_init__(self) -> None:
         """The compiled walk checks no index, so a forest from a damaged file must fail here."""
@@ -31,6 +34,9 @@ class Forest:
         limits = np.where(leaves, sum(self.mixed.shape), self.n_columns)
         sound = (
             self.columns.shape == self.rights.shape == self.cuts.shape == nodes.shape
+            and self.lefts.shape == nodes.shape
+            and (self.gaps_left is None or self.gaps_left.shape == nodes.shape)
+            and np.all(leaves | ((self.lefts > nodes) & (self.lefts < len(nodes))))
             and self.mixed.ndim == 2
             and np.all((self.columns >= 0) & (self.columns < limits))
             and np.all(leaves | ((self.rights > nodes) & (self.rights < len(nodes))))
@@ -41,28 +47,37 @@ class Forest:
 
     @classmethod
     def of(cls, fitted: Sequence[Any], n_classes: int) -> "Forest":
-        """From trees grown depth first on the class codes 0 to `n_classes` − 1."""
+        """From trees grown on the class codes 0 to `n_classes` − 1."""
         trees = [each.tree_ for each in fitted]
         roots = np.cumsum([0, *(tree.node_count for tree in trees)])[:-1]
-        columns, rights, mixed = [], [], [np.empty((0, n_classes))]
+        columns, lefts, rights, mixed = [], [], [], [np.empty((0, n_classes))]
         for root, tree in zip(roots, trees, strict=True):
             leaves, shares = tree.children_right < 0, tree.value[:, 0]
             own = np.where(leaves, shares.argmax(axis=1), tree.feature)
             impure = leaves & (shares.max(axis=1) < 1 - 1e-12)
             own[impure] = n_classes + sum(map(len, mixed)) + np.arange(impure.sum())
             columns.append(own)
+            lefts.append(np.where(leaves, -1, root + tree.children_left))
             rights.append(np.where(leaves, -1, root + tree.children_right))
             mixed.append(shares[impure])
-        cuts = [tree.threshold for tree in trees]
-        columns_, cuts_, rights_, mixed_ = map(np.concatenate, (columns, cuts, rights, mixed))
-        return cls(roots, columns_, cuts_, rights_, mixed_, fitted[0].n_features_in_)
+        return cls(
+            roots,
+            np.concatenate(columns),
+            np.concatenate([tree.threshold for tree in trees]),
+            np.concatenate(lefts),
+            np.concatenate(rights),
+            np.concatenate(mixed),
+            fitted[0].n_features_in_,
+            np.concatenate([tree.missing_go_to_left for tree in trees]).astype(bool),
+        )
 
     def __call__(self, X: Matrix) -> np.ndarray:
         """The share of the trees that vote for each class."""
         if X.shape[1] != self.n_columns:
             raise ValueError(f"The forest takes {self.n_columns} columns, not {X.shape[1]}.")
         votes = np.zeros((X.shape[0], self.mixed.shape[1]))
-        nodes = self.roots, self.columns, self.cuts, self.rights, self.mixed
+        gaps_left = np.zeros(len(self.cuts), bool) if self.gaps_left is None else self.gaps_left
+        nodes = self.roots, self.columns, self.cuts, self.lefts, self.rights, gaps_left, self.mixed
         for rows in batches(len(votes), 200_000 // self.n_columns):
             _walk(np.ascontiguousarray(dense(X[rows]), "f4"), *nodes, votes[rows])
         return votes / len(self.roots)
@@ -74,7 +89,9 @@ def _walk(
     roots: np.ndarray,
     columns: np.ndarray,
     cuts: np.ndarray,
+    lefts: np.ndarray,
     rights: np.ndarray,
+    gaps_left: np.ndarray,
     mixed: np.ndarray,
     votes: np.ndarray,
 ) -> None:
@@ -82,7 +99,9 @@ def _walk(
         for row in range(len(X)):
             node = roots[tree]
             while rights[node] >= 0:
-                node = node + 1 if X[row, columns[node]] <= cuts[node] else rights[node]
+                value = X[row, columns[node]]
+                goes_left = gaps_left[node] if np.isnan(value) else value <= cuts[node]
+                node = lefts[node] if goes_left else rights[node]
             if columns[node] < votes.shape[1]:
                 votes[row, columns[node]] += 1
             else:

@@ -6,11 +6,22 @@ from typing import Any
 
 import numpy as np
 from narwhals.dependencies import is_into_dataframe
+from scipy.special import log_expit, softmax
 from sklearn.utils import check_array
 
 from fewlabel.features.matrix import dense
 from fewlabel.methods.forest import Forest
 from fewlabel.methods.linear import Linear, Softmax
+
+
+@dataclass(frozen=True)
+class OneAgainstRest:
+    """A logistic regression for each class, with the probabilities scaled to a sum of 1."""
+
+    linear: Linear
+
+    def __call__(self, X: np.ndarray) -> np.ndarray:
+        return softmax(log_expit(self.linear(X)), axis=1)
 
 
 @dataclass(frozen=True)
@@ -21,7 +32,9 @@ class PlainClassifier:
 
     def predict_proba(self, X: Any) -> np.ndarray:
         X = X[self.columns] if self.columns and is_into_dataframe(X) else X
-        return self.probabilities(check_array(X, accept_sparse="csr"))
+        takes_gaps = getattr(self.probabilities, "gaps_left", None) is not None
+        finite = "allow-nan" if takes_gaps else True
+        return self.probabilities(check_array(X, accept_sparse="csr", ensure_all_finite=finite))
 
     def predict(self, X: Any) -> np.ndarray:
         return self.classes_[self.predict_proba(X).argmax(axis=1)]
@@ -33,7 +46,12 @@ def as_plain(fitted: Any) -> PlainClassifier:
     if hasattr(fitted, "estimators_"):
         forest = Forest.of(fitted.estimators_, len(fitted.classes_))
         return PlainClassifier(fitted.classes_, forest, names)
-    weights, intercepts = dense(fitted.coef_).T, fitted.intercept_
+    weights = dense(fitted.coef_).T
+    intercepts = np.zeros(weights.shape[1]) + fitted.intercept_
+    scheme = getattr(fitted, "multi_class", None)  # scikit-learn 1.8 dropped this choice.
     if len(intercepts) == 1:
-        weights, intercepts = np.c_[0 * weights, weights], np.r_[0, intercepts]
+        first = -1 if scheme == "multinomial" else 0
+        weights, intercepts = weights * [first, 1], intercepts * [first, 1]
+    elif scheme == "ovr" or fitted.solver == "liblinear":
+        return PlainClassifier(fitted.classes_, OneAgainstRest(Linear(weights, intercepts)), names)
     return PlainClassifier(fitted.classes_, Softmax(Linear(weights, intercepts)), names)

@@ -1,0 +1,173 @@
+"""Every type that a saved model may hold: its stored name, its class, and its stored fields.
+
+Stored names never change. The code behind them can, with no new format:
+
+- To move or rename a class, change its path.
+- To rename an attribute, write its field as `stored=attribute`.
+- To add an attribute that has a default, add its name. Older files get the default.
+
+To drop a field or change its meaning, raise `FORMAT_VERSION` and add a step to `migrations.py`.
+"""
+
+from dataclasses import dataclass
+from functools import cached_property
+from pkgutil import resolve_name
+from typing import Any
+
+
+@dataclass(frozen=True)
+class Stored:
+    path: str
+    fields: str = ""
+    package: str = "fewlabel"
+
+    @cached_property
+    def attributes(self) -> dict[str, str]:
+        """The class's attribute for each stored field."""
+        return {each.partition("=")[0]: each.rpartition("=")[2] for each in self.fields.split()}
+
+    def load(self) -> Any:
+        return resolve_name(f"{self.package}.{self.path}")
+
+
+_READER = "features encoder_ feature_names_in_ n_features_in_"
+_RESULTS = "unlabeled unlabeled_ classes_ label_distributions_ transduction_"
+_CLASSIFIER = f"text_model {_READER} {_RESULTS}"
+_SCALED = "scale scaling_ projection_"
+_EM = "unlabeled_weight class_shares n_init tol max_iter mixture_ log_likelihoods_ n_iter_"
+_NETWORK = "hidden noise steps batch_size learning_rate device random_state loss_curve_ weights_"
+_OUTPUT = "output=_sklearn_output_config"
+
+TYPES = {
+    # Estimators
+    "AutoClassifier": Stored(
+        "auto.classifier:AutoClassifier",
+        f"{_CLASSIFIER} random_state graph_only_ labeler_ summary_",
+    ),
+    "Autoencoder": Stored(
+        "neural.autoencoder:Autoencoder", f"text_model {_READER} {_SCALED} {_NETWORK} {_OUTPUT}"
+    ),
+    "ClusterThenLabelClassifier": Stored(
+        "methods.cluster:ClusterThenLabelClassifier",
+        f"{_CLASSIFIER} {_SCALED} clusterer classifier random_state clusters_ classifier_ centers_ "
+        "unnamed_ unreached_",
+    ),
+    "EntropyRegularizedClassifier": Stored(
+        "methods.entropy:EntropyRegularizedClassifier",
+        f"{_CLASSIFIER} {_SCALED} entropy_weight C class_shares max_unlabeled max_iter "
+        "random_state linear_ n_iter_",
+    ),
+    "GaussianEMClassifier": Stored(
+        "methods.gaussian_em:GaussianEMClassifier",
+        f"{_CLASSIFIER} {_SCALED} {_EM} covariance_type shrinkage random_state",
+    ),
+    "GraphClassifier": Stored(
+        "methods.propagation:GraphClassifier",
+        f"{_CLASSIFIER} {_SCALED} method n_neighbors gamma alpha class_shares tol max_iter graph_ "
+        "n_iter_ node_distributions_ unreached_",
+    ),
+    "ManifoldClassifier": Stored(
+        "methods.manifold:ManifoldClassifier",
+        f"{_CLASSIFIER} {_SCALED} smoothing ridge gamma n_neighbors n_landmarks class_shares "
+        "random_state features_ linear_ sharpness_ lost_nodes_ graph_ unreached_ offsets_",
+    ),
+    "MultinomialEMClassifier": Stored(
+        "methods.multinomial_em:MultinomialEMClassifier",
+        f"{_READER} {_RESULTS} {_EM} alpha random_state",
+    ),
+    "NeuralClassifier": Stored(
+        "neural.classifier:NeuralClassifier",
+        f"{_CLASSIFIER} {_SCALED} {_NETWORK} module pseudo_labels entropy smoothness smooth "
+        "n_neighbors autoencoder class_shares row_shape_ autoencoder_ offsets_",
+    ),
+    "SelfLearningClassifier": Stored(
+        "methods.self_learning:SelfLearningClassifier",
+        f"{_CLASSIFIER} estimator threshold weighting max_rounds random_state labeled_round_ "
+        "rounds_ estimator_",
+    ),
+    "StumpBoostClassifier": Stored(
+        "methods.stumps:StumpBoostClassifier", f"{_CLASSIFIER} n_estimators stumps_"
+    ),
+    "TableEncoder": Stored(
+        "features.encoder:TableEncoder", f"text_model features columns_ {_OUTPUT}"
+    ),
+    "TransductiveSVM": Stored(
+        "methods.tsvm:TransductiveSVM",
+        f"{_CLASSIFIER} {_SCALED} kernel C unlabeled_weight gamma n_landmarks class_shares "
+        "max_unlabeled max_iter random_state features_ C_ linear_ n_iter_ objective_",
+    ),
+    # The default's parts
+    "Weighted": Stored("auto.directions:Weighted", "factors"),
+    "Familiarity": Stored("auto.familiarity:Familiarity", "index radius"),
+    "Committee": Stored("auto.labeler:Committee", "vote predictors temperature"),
+    "Labeler": Stored(
+        "auto.labeler:Labeler", "preparation steps committee labels_only familiarity"
+    ),
+    "Mixtures": Stored("auto.mixtures:Mixtures", "coefficients n_axes tied softness"),
+    "Preparation": Stored("auto.preparation:Preparation", "kept medians weights scaling topics"),
+    "Nearness": Stored("auto.ridge:Nearness", "metric smooth landmarks linear"),
+    "Blend": Stored("auto.scales:Blend", "scale column_factor vector_factor"),
+    "Clipped": Stored("auto.scales:Clipped", "scaling limit"),
+    "Logs": Stored("auto.scales:Logs", "inner outer"),
+    "Ranks": Stored("auto.scales:Ranks", "quantiles"),
+    "Summary": Stored(
+        "auto.summary:Summary",
+        "estimated_error estimated_error_interval labels_only_error unlabeled_helped weights "
+        "suspect_labels unfamiliar_rows",
+    ),
+    "SuspectLabel": Stored("auto.summary:SuspectLabel", "row given likelier confidence"),
+    "Predictor": Stored("auto.task:Predictor", "scorers"),
+    "Centered": Stored("auto.views:Centered", "step center spread"),
+    "Neighbors": Stored("auto.views:Neighbors", "graph"),
+    "Vote": Stored("auto.vote:Vote", "gains biases weights sharpness offsets"),
+    # Columns and scales
+    "Category": Stored("features.columns:Category", "values"),
+    "Date": Stored("features.columns:Date", "format median"),
+    "Embedding": Stored("features.columns:Embedding", "name mean spread"),
+    "LeftOut": Stored("features.columns:LeftOut", "reason"),
+    "Number": Stored("features.columns:Number", "name decimal_mark median unreadable marks_gaps"),
+    "Text": Stored("features.columns:Text", "vocabulary model"),
+    "KernelFeatures": Stored("features.kernel:KernelFeatures", "landmarks gamma whitening"),
+    "Projection": Stored("features.projection:Projection", "components offset"),
+    "Scaling": Stored("features.scaling:Scaling", "center spread to_unit_length"),
+    "SentenceEncoder": Stored("features.sentences:SentenceEncoder", "name revision"),
+    "Vocabulary": Stored("features.words:Vocabulary", "terms rarity"),
+    # Graphs
+    "NeighborIndex": Stored(
+        "graph.neighbors:NeighborIndex", "projection origin step centers starts points rows"
+    ),
+    "RowGraph": Stored("graph.rows:RowGraph", "weights nodes rows index n_neighbors gamma"),
+    # The methods' parts
+    "Stumps": Stored("methods.boosting:Stumps", "columns thresholds weights"),
+    "Mixture": Stored("methods.em:Mixture", "densities log_priors objectives converged"),
+    "Forest": Stored(
+        "methods.forest:Forest", "roots columns cuts lefts rights mixed n_columns gaps_left"
+    ),
+    "Gaussians": Stored(
+        "methods.gaussians:Gaussians", "kind means precisions log_determinants linear"
+    ),
+    "Linear": Stored("methods.linear:Linear", "coefficients intercepts iterations converged"),
+    "Softmax": Stored("methods.linear:Softmax", "linear"),
+    "Multinomials": Stored("methods.multinomial_em:Multinomials", "log_frequencies"),
+    "PlainClassifier": Stored("methods.plain:PlainClassifier", "classes_ probabilities columns"),
+    "OneAgainstRest": Stored("methods.plain:OneAgainstRest", "linear"),
+    "Round": Stored(
+        "methods.self_learning:Round",
+        "threshold bound added predictions margins labeled_gibbs_risk",
+    ),
+}
+
+# Of these only the settings are stored. A fitted classifier becomes a PlainClassifier.
+FOREIGN = {
+    "ExtraTreesClassifier": Stored("ensemble:ExtraTreesClassifier", package="sklearn"),
+    "KMeans": Stored("cluster:KMeans", package="sklearn"),
+    "LogisticRegression": Stored("linear_model:LogisticRegression", package="sklearn"),
+    "RandomForestClassifier": Stored("ensemble:RandomForestClassifier", package="sklearn"),
+}
+_NAMES = {stored.path.partition(":")[2]: name for name, stored in (TYPES | FOREIGN).items()}
+
+
+def stored_name(kind: type) -> str | None:
+    """None for a class that is not listed, even if it derives from or is named like one that is."""
+    name = _NAMES.get(kind.__name__)
+    return name if name and (TYPES.get(name) or FOREIGN[name]).load() is kind else None
