@@ -3,7 +3,7 @@ import io
 
 import polars as pl
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from fewlabel.errors import InputError
@@ -39,9 +39,62 @@ def test_saved_and_typed_forms_read_alike(tmp_path, content):
     assert table.records.rows() == ROWS
 
 
-def test_a_named_encoding(tmp_path):
-    table = read(tmp_path, "имя,team\nжизнь,да\n".encode("cp1251"), encoding="windows-1251")
-    assert table.records.rows() == [("жизнь", "да")]
+def text_in(encoding):
+    return st.text(st.characters(codec=encoding, exclude_characters="\0"), max_size=8)
+
+
+UNNAMED = ["utf-8", "utf-8-sig", "utf-16", "cp1252"]
+
+
+@pytest.mark.parametrize(
+    ("encoding", "named"),
+    [(each, None) for each in UNNAMED]
+    + [(each, each) for each in [*UNNAMED, "utf-16-be", "cp1250", "cp1251", "latin-1", "gbk"]],
+)
+@settings(max_examples=25)
+@given(st.data())
+def test_any_text_comes_back_as_it_went_in(tmp_path_factory, encoding, named, data):
+    texts = data.draw(st.lists(text_in(encoding), min_size=1, max_size=4))
+    # With its "é", no file in Windows-1252 is valid UTF-8 too.
+    rows = [["é" if encoding == "cp1252" else "id", "a", "team"]]
+    rows += [[str(number), text, "x"] for number, text in enumerate(texts)]
+    before, after, folder = io.StringIO(), io.StringIO(), tmp_path_factory.mktemp("table")
+    csv.writer(before).writerows(rows)
+    csv.writer(after).writerows([*row, "n"] for row in rows)
+    table = read(folder, before.getvalue().encode(encoding), encoding=named)
+    assert table.records["a"].fill_null("").to_list() == texts
+    assert any("--encoding" in note for note in table.notes) == (encoding == "cp1252" and not named)
+    table.write(folder / "out", pl.DataFrame({"n": ["n"] * len(texts)}))
+    assert (folder / "out").read_bytes() == after.getvalue().encode(encoding)
+
+
+@pytest.mark.parametrize(("named", "message"), [("utf-8", "not text in utf-8"), ("x", "no encod")])
+def test_a_wrong_encoding_is_not_replaced_by_another(tmp_path, named, message):
+    with pytest.raises(InputError, match=message):
+        read(tmp_path, CLEAN.encode("cp1252"), encoding=named)
+
+
+@pytest.mark.parametrize("texts", [['"Now" please', '"b'], ['"a', "b", 'c 5"'], ['5" nail', "b"]])
+def test_plain_tsv_has_no_quoting(tmp_path, texts):
+    table = read(tmp_path, "a\tteam\n" + "".join(f"{text}\tx\n" for text in texts))
+    table.write(tmp_path / "out", pl.DataFrame({"n": texts}))
+    expected = "a\tteam\tn\n" + "".join(f"{text}\tx\t{text}\n" for text in texts)
+    assert (tmp_path / "out").read_text() == expected
+
+
+def test_stray_quotes_never_join_rows_in_silence(tmp_path):
+    with pytest.raises(InputError, match="quote at line 4"):
+        read(tmp_path, 'Title\nid,a,team\n1,a,x\n2,"b,x\n3,c,\n\n4,5",y\n')
+    assert "line 3" in read(tmp_path, 'a,team\nb,x\n"c,x\n5",y\n').notes[0]
+    letters = read(tmp_path, 'a,team\n"Hi,\nno, sir,\nAnn",x\n"Hi,\nBob",y\n')
+    assert (len(letters.rows), letters.notes) == (2, [])
+
+
+def test_uneven_rows_keep_their_places_and_lines(tmp_path):
+    table = read(tmp_path, 'Title\n\na,team\n"p\nq",x\nr\n\n  \n"s,",y,,\nt,z\n')
+    assert table.records.rows() == [("p\nq", "x"), ("r", None), ("s,", "y"), ("t", "z")]
+    assert [table.line(record) for record in range(4)] == [4, 5, 8, 9]
+    assert table.runs_formulas
 
 
 def test_an_inch_mark_is_no_quote(tmp_path):
@@ -55,6 +108,8 @@ def test_an_inch_mark_is_no_quote(tmp_path):
         ("a,team\n", "no rows"),
         ("a,team\n1,x\n1,2,x\n", "Line 3 has 3 cells"),
         ("team,a,b\nx,1,2\nx,1\ny,1,2\n", "Line 3 has 2 cells"),
+        ('a,team\n"1\n",x\n2\n1,2,x\n', "Line 5 has 3 cells"),
+        ("\ufeff", "is empty"),
         ("a,team\n1,x\n2", "Line 3 has 1 cells"),
         ('a,team\n"1,x\n2,y\n', "line 2 has an unmatched quote"),
         (b"\x03\x04\x00\x81\x8d", "not text"),

@@ -6,12 +6,11 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from openpyxl import Workbook, load_workbook
-from polars.testing.parametric import dataframes
 from xlsxwriter import Workbook as Writer
 
 from fewlabel import limits
 from fewlabel.errors import InputError
-from fewlabel.tables import read_table
+from fewlabel.tables import read_table, spreadsheet_text
 
 texts = st.text('=+@<>&"\n\t_x0aé名 ', min_size=1, max_size=8) | st.sampled_from(
     ["00123", "NA", "None", "=1+1"]
@@ -62,36 +61,18 @@ def test_any_json_lines_survive(tmp_path_factory, rows, escaped):
     assert after == [line[:-1] + ',"fewlabel_label":"=1+1"}' for line in lines]
 
 
-KINDS = [
-    pl.Int8,
-    pl.UInt64,
-    pl.Float32,
-    pl.String,
-    pl.Boolean,
-    pl.Date,
-    pl.Datetime,
-    pl.List(pl.Int32),
-]
-
-
-@settings(max_examples=40)
-@given(dataframes(min_size=1, allowed_dtypes=KINDS, allow_time_zones=False))
-def test_any_parquet_file_survives(tmp_path_factory, frame):
-    path = tmp_path_factory.mktemp("table") / "t.parquet"
-    (frame := frame.with_row_index()).write_parquet(path)
-    after = pl.read_parquet(rewritten(path)).drop("fewlabel_label")
-    assert after.equals(frame)
-    assert after.schema == frame.schema
-
-
 def test_a_workbooks_sheets_titles_and_formulas(tmp_path):
     book = Workbook()
     book.active.append(["Read me"])
     data = book.create_sheet("Data")
     for row in (["Report"], [], ["day", "sum", "team"], [datetime(2024, 1, 31), "=1+1", 1]):
         data.append(row)
+    data.append([45323.5, 2, 1])
     book.save(path := tmp_path / "t.xlsx")
-    assert read_table(path, "team").records.rows() == [(datetime(2024, 1, 31), None, 1)]
+    assert read_table(path, "team").records.rows() == [
+        (datetime(2024, 1, 31), None, 1),
+        (datetime(2024, 2, 1, 12), 2, 1),
+    ]
     after = load_workbook(rewritten(path, 1))
     assert (after["Data"]["B4"].value, after["Data"]["D4"].value, after.active["A1"].value) == (
         "=1+1",
@@ -102,7 +83,7 @@ def test_a_workbooks_sheets_titles_and_formulas(tmp_path):
     book.save(path)
     with pytest.raises(InputError, match="--sheet"):
         read_table(path, "team")
-    assert len(read_table(path, "team", sheet="data copy").rows) == 1
+    assert len(read_table(path, "team", sheet="data copy").rows) == 2
 
 
 @pytest.mark.parametrize("as_table", [True, False])
@@ -150,3 +131,110 @@ def test_limits(tmp_path, monkeypatch):
     pl.DataFrame({"team": [1]}).write_excel(path.with_suffix(".xlsx"))
     with pytest.raises(InputError, match="unpacks to"):
         read_table(path.with_suffix(".xlsx"), "team")
+
+
+def json_table(folder, objects):
+    (path := folder / "t.jsonl").write_text("".join(json.dumps(each) + "\n" for each in objects))
+    return read_table(path, "team")
+
+
+@pytest.mark.parametrize(
+    ("values", "expected"),
+    [
+        ([["a"], [], None, "b"], [["a"], [], None, ["b"]]),
+        ([[1, 2.5], None, [0, None]], [[1.0, 2.5], None, [0.0, None]]),
+        ([[], []], [[], []]),
+        ([[[1]], [{"a": 1}]], ["[[1]]", '[{"a": 1}]']),
+    ],
+)
+def test_lists_of_scalars_in_json_stay_lists(tmp_path, values, expected):
+    table = json_table(tmp_path, [{"id": 1, "team": value} for value in values])
+    assert table.records["team"].to_list() == expected
+    assert (table.line(1), table.runs_formulas) == (2, False)
+
+
+def test_json_lines_whose_keys_are_data_are_refused(tmp_path):
+    with pytest.raises(InputError, match="1,501 different keys"):
+        json_table(tmp_path, [{"team": "x", f"user{n}": 1} for n in range(1500)])
+    assert json_table(tmp_path, [dict.fromkeys(map(str, range(1500)), 1)]).cells.width == 1500
+
+
+@pytest.mark.parametrize(
+    ("value", "names", "expected"),
+    [
+        (1, ["7", "-1"], [7, -1]),
+        (1.5, ["1.5", "2"], [1.5, 2.0]),
+        (True, ["true", "false"], [True, False]),
+        (1, ["007", "8"], None),
+        (1.5, ["1.50", "2"], None),
+        (1.5, ["1", "1.0"], None),
+        (1.5, ["NaN"], None),
+        (1.5, ["inf"], None),
+        (True, ["true", "True"], None),
+    ],
+)
+def test_a_class_takes_its_columns_type_only_if_it_stays_the_same(tmp_path, value, names, expected):
+    table = json_table(tmp_path, [{"team": value}])
+    assert table.typed_like("team", names).to_list() == (expected or names)
+
+
+def test_only_formulas_get_an_apostrophe():
+    for text in ("=1+1", " =A1", "\t@SUM(A1)", "-1+A1", "+cmd|x", "-1\n=A1"):
+        assert spreadsheet_text(text) == f"'{text}"
+    for text in ("-1", "+5%", "-1,5", "-2e-3", "-$5", "+", "-", "=", "@", "a=b", "", "\tx"):
+        assert spreadsheet_text(text) == text
+
+
+def workbook(folder, rows):
+    book = Workbook()
+    for row in rows:
+        book.active.append(row)
+    book.save(path := folder / "t.xlsx")
+    return path
+
+
+@pytest.mark.parametrize(
+    ("rows", "message"),
+    [
+        ([[1, "x", "=A2"], [2, None, "=A3"]], "C2 holds a formula with no stored value"),
+        ([[1, "x", "#REF!"], [2, None, "#REF!"]], "C2 holds the error #REF!"),
+        ([[1, "x", 1], [2, "#N/A", 2]], "B3 holds the error #N/A"),
+        ([[1, "x", 1], [None, "=B2"]], "B3 holds a formula"),
+    ],
+)
+def test_a_target_or_a_whole_column_without_values_is_refused(tmp_path, rows, message):
+    with pytest.raises(InputError, match=message):
+        read_table(workbook(tmp_path, [["a", "team", "c"], *rows]), "team")
+
+
+def test_a_few_error_cells_are_gaps_with_a_note(tmp_path):
+    rows = [["a", "team"], [1, "x"], ["#DIV/0!", "y"], ["Total", "=COUNTA(B2:B3)"]]
+    table = read_table(workbook(tmp_path, rows), "team")
+    assert table.records.rows() == [("1", "x"), (None, "y")]
+    assert table.notes[-1].startswith("Cell A3 holds the error #DIV/0!.")
+
+
+@pytest.mark.parametrize("stored", [True, False])
+def test_a_zero_that_stands_in_for_every_formula_is_no_value(tmp_path, stored):
+    with Writer(path := tmp_path / "t.xlsx") as book:
+        sheet = book.add_worksheet()
+        sheet.write_row(0, 0, ["team", "b"])
+        for row in (1, 2):
+            sheet.write(row, 0, "x")
+            sheet.write_formula(row, 1, "=ROW()-2", None, (row - 1) * stored)
+    if stored:
+        assert read_table(path, "team").records["b"].to_list() == [0, 1]
+    else:
+        with pytest.raises(InputError, match="no stored value"):
+            read_table(path, "team")
+
+
+def test_the_totals_row_of_an_excel_table_in_any_language(tmp_path):
+    columns = [{"header": "a", "total_string": "Yhteensä"}, {"header": "team"}]
+    columns.append({"header": "c", "total_function": "average"})
+    with Writer(path := tmp_path / "t.xlsx") as book:
+        options = {"columns": columns, "total_row": True, "data": [["p", "x", 1], ["q", None, 2]]}
+        book.add_worksheet().add_table("A3:C6", options)
+    table = read_table(path, "team")
+    assert table.records["a"].to_list() == ["p", "q"]
+    assert (table.line(0), table.notes) == (4, ["Row 6 gets no label, being totals."])

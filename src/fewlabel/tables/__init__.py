@@ -2,5 +2,6 @@
 
 from fewlabel.tables.reading import read_table
 from fewlabel.tables.table import RESULT_PREFIX, NoRows, Table
+from fewlabel.tables.values import spreadsheet_text
 
-__all__ = ["RESULT_PREFIX", "NoRows", "Table", "read_table"]
+__all__ = ["RESULT_PREFIX", "NoRows", "Table", "read_table", "spreadsheet_text"]

@@ -1,7 +1,6 @@
 """A small table for a person to fill in, as a workbook or CSV. Its first column is the answer."""
 
 import io
-import re
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -9,10 +8,9 @@ from typing import Any
 import polars as pl
 
 from fewlabel.errors import InputError
-from fewlabel.tables.values import as_text
+from fewlabel.tables.values import as_text, spreadsheet_text
 
 _LONGEST_CELL = 32_000
-_FORMULA = re.compile(r"\s*[=@]|[\t\r]|\s*[+-](?![\d.,\s]*([eE][-+]?\d+)?%?$)")
 
 
 def write_form(path: Path, cells: pl.DataFrame, choices: Sequence[str]) -> None:
@@ -28,8 +26,7 @@ def _shown(value: Any) -> str:
 
 
 def _csv(rows: list[list[str]]) -> bytes:
-    """An apostrophe keeps a spreadsheet from running a cell as a formula."""
-    safe = [[f"'{cell}" if _FORMULA.match(cell) else cell or None for cell in row] for row in rows]
+    safe = [[spreadsheet_text(cell) or None for cell in row] for row in rows]
     safe[0][0] = rows[0][0]  # Answers are found under this name, which the user chose.
     frame = pl.DataFrame(
         safe, schema={str(i): pl.String for i in range(len(rows[0]))}, orient="row"

@@ -13,16 +13,26 @@ from fewlabel.tables.decoding import Decoded, decode
 from fewlabel.tables.table import RESULT_PREFIX, Table
 from fewlabel.tables.values import as_column
 
+_MANY_KEYS = 1000
+
 
 class JsonLinesTable(Table):
     def __init__(self, lines: list[str], objects: list[dict[str, Any]], text: Decoded) -> None:
         names = list(dict.fromkeys(name for each in objects for name in each))
         check_columns(len(names))
+        if len(names) > max(
+            _MANY_KEYS, 100 * sum(map(len, objects)) / max(sum(map(bool, objects)), 1)
+        ):
+            raise InputError(
+                f"The lines have {len(names):,} different keys, such as {names[-1]!r}, and each "
+                "has under 1% of them. A key is a column, so store what varies as a value."
+            )
         cells = pl.DataFrame(
             [as_column(str(i), [o.get(name) for o in objects]) for i, name in enumerate(names)]
         )
-        super().__init__(names, cells)
-        self.lines, self.encoding, self.bom = lines, text.encoding, text.bom
+        super().__init__(names, cells, first_line=1)
+        self.lines, self.encoding = lines, text.encoding
+        self.notes += text.notes
 
     def _write(self, path: Path, results: pl.DataFrame) -> None:
         additions = results.write_ndjson().split("\n")
@@ -34,10 +44,10 @@ class JsonLinesTable(Table):
                 own = {k: v for k, v in json.loads(body).items() if not k.startswith(RESULT_PREFIX)}
                 body = json.dumps(own, ensure_ascii=body.isascii())
             addition = additions[row]
-            if not addition.isascii() and self.encoding != "utf_8":
+            if not addition.isascii() and not self.encoding.is_utf8:
                 addition = json.dumps(json.loads(addition))
             lines[row] = f"{body[:-1]},{addition[1:]}{ending}"
-        path.write_bytes((self.bom + "\n".join(lines)).encode(self.encoding))
+        path.write_bytes(self.encoding.encode("\n".join(lines)))
 
 
 def read_json_lines(path: Path, encoding: str | None) -> JsonLinesTable:

@@ -5,19 +5,19 @@ from abc import ABC, abstractmethod
 from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
+from typing import ClassVar
 
 import numpy as np
 import polars as pl
 
-from fewlabel.errors import InputError, unknown_column
+from fewlabel.errors import InputError, listing, unknown_column
 from fewlabel.limits import CELL_CHARACTERS
+from fewlabel.tables.records import count_extra_headers, ends_in_total, rows_like, same_name
 
 RESULT_PREFIX = "fewlabel_"
-HEAD_ROWS = 50
-"""The header is among this many first rows."""
+KEY = f"{RESULT_PREFIX}key"
 _PATTERN = r"(?s)\*|\^.*\$"
 """polars would take a name like this for a choice of columns."""
-_TOTAL = r"(?i)^\s*(grand )?(total|sum)s?:?\s*$"
 
 
 class NoRows(InputError):
@@ -36,12 +36,17 @@ class Table(ABC):
     results : DataFrame
         Those results: the columns whose names start with `RESULT_PREFIX`.
     rows : array
-        The positions of the records: all rows but empty ones and a closing total.
+        The positions of the records: all rows but empty ones, more headers and a closing total.
     notes : list of str
         What the user should know about how the file was read.
     """
 
-    def __init__(self, header: Sequence[str | None], cells: pl.DataFrame) -> None:
+    runs_formulas: ClassVar[bool] = False
+    """Whether a spreadsheet that opens such a file would run a text like =1+1."""
+
+    def __init__(
+        self, header: Sequence[str | None], cells: pl.DataFrame, first_line: int = 2
+    ) -> None:
         own = [i for i, name in enumerate(header) if not (name or "").startswith(RESULT_PREFIX)]
         self.header = [header[i] for i in own]
         names = _unique_names(self.header)
@@ -51,7 +56,12 @@ class Table(ABC):
         }
         self.results = cells.select(pl.nth(i).alias(str(name)) for name, i in earlier.items())
         self.notes: list[str] = []
-        self.rows = self._find_records()
+        self.first_line = first_line
+        own_and_key = cells.select(
+            pl.nth([*own, *(i for name, i in earlier.items() if name == KEY)])
+        )
+        self.rows = np.arange(len(own_and_key))
+        self._leave_out(rows_like(own_and_key, [None] * own_and_key.width))
         self._check_lengths()
 
     @abstractmethod
@@ -60,9 +70,11 @@ class Table(ABC):
 
     def write(self, path: Path, results: pl.DataFrame) -> None:
         """Write the file again with more columns. `results` has a row for each record."""
-        record = pl.Series(np.full(len(self.cells), -1)).scatter(self.rows, range(len(self.rows)))
+        if len(self.rows) < len(self.cells):
+            record = pl.Series(np.full(len(self.cells), -1)).scatter(self.rows, range(len(results)))
+            results = results.select(pl.all().gather(record.replace(-1, None)))
         try:
-            self._write(path, results.select(pl.all().gather(record.replace(-1, None))))
+            self._write(path, results)
         except UnicodeEncodeError as error:
             raise InputError(
                 f"A label has the character {error.object[error.start]!r}, which the file's "
@@ -72,6 +84,10 @@ class Table(ABC):
     @property
     def records(self) -> pl.DataFrame:
         return self.cells if len(self.rows) == len(self.cells) else self.cells[self.rows]
+
+    def line(self, record: int) -> int:
+        """The number of a record's row in a spreadsheet, or of its line in JSON Lines."""
+        return self.first_line + int(self.rows[record])
 
     def find(self, name: str) -> str:
         """The column that a user means by `name`: letter case counts only where it has to."""
@@ -88,16 +104,17 @@ class Table(ABC):
         return any(same_name(each, name) for each in [*self.header, *self.cells.columns])
 
     def typed_like(self, column: str, names: Sequence[str]) -> pl.Series:
-        """Class names in the type of a column, if they all have a value of that type."""
+        """Class names in the type of a column, if that changes none of them."""
         text = pl.Series(names, dtype=pl.String)
         kind = self.cells[self.find(column)].dtype if self.has(column) else pl.String()
         if kind == pl.Boolean:
-            typed = text.str.to_lowercase().replace_strict(
-                ["true", "false"], [True, False], default=None
-            )
+            typed = text.replace_strict(["true", "false"], [True, False], default=None)
         else:
             typed = text.cast(kind, strict=False) if kind.is_numeric() else text
-        return text if typed.has_nulls() else typed
+        back = typed.fill_nan(None) if kind.is_float() else typed
+        back = back.cast(pl.String).replace(["inf", "-inf"], None)
+        same = back.eq_missing(text) | back.str.strip_suffix(".0").eq_missing(text)
+        return typed if same.all() and typed.n_unique() == text.n_unique() else text
 
     def _check_lengths(self) -> None:
         for column in self.cells.select(pl.col(pl.String)).iter_columns():
@@ -105,46 +122,34 @@ class Table(ABC):
                 too_long = (column.str.len_chars() > CELL_CHARACTERS).arg_true()
                 if len(too_long):
                     raise InputError(
-                        f"Row {too_long[0] + 1:,} of column {column.name!r} has more than the "
-                        f"limit of {CELL_CHARACTERS:,} characters. Shorten it."
+                        f"Row {too_long[0] + self.first_line:,} of column {column.name!r} has more "
+                        f"than the limit of {CELL_CHARACTERS:,} characters. Shorten it."
                     )
 
-    def _find_records(self) -> np.ndarray:
-        rows = np.arange(len(self.cells))
-        for column in self.cells.iter_columns():  # The first columns rule out nearly every row.
-            cells = column.gather(rows)
-            if cells.dtype == pl.String:
-                cells = cells.str.strip_chars().replace("", None)
-            if not len(rows := rows[cells.is_null().to_numpy()]):
-                break
-        rows = np.delete(np.arange(len(self.cells)), rows)
-        if not len(rows):
+    def _leave_out(self, rows: np.ndarray, reason: str | None = None) -> None:
+        """Take these rows of `cells` for no records."""
+        out = np.isin(self.rows, rows)
+        if reason and out.any():
+            lines = (self.rows[out] + self.first_line).tolist()
+            subject = (
+                f"Row {lines[0]} gets" if len(lines) == 1 else f"Rows {listing(lines, 20)} get"
+            )
+            self.notes.append(f"{subject} no label, being {reason}.")
+        self.rows = self.rows[~out]
+        if not len(self.rows):
             raise NoRows("The file has a header but no rows. Export it again.")
-        last = self.cells.row(int(rows[-1]))
-        first = self.cells[:, next(i for i, cell in enumerate(last) if cell not in (None, ""))]
-        if first.dtype == pl.String and _is_only_total(first, int(rows[-1])):
-            self.notes.append("The last row is a total, so it gets no label.")
-            return rows[:-1]
-        return rows
 
-
-def _is_only_total(cells: pl.Series, row: int) -> bool:
-    return bool(re.match(_TOTAL, cells[row])) and cells.str.contains(_TOTAL).sum() == 1
-
-
-def same_name(cell: object, name: str) -> bool:
-    return isinstance(cell, str) and cell.strip().casefold() == name.strip().casefold()
-
-
-def find_header(rows: Sequence[Sequence[object]], target: str | None) -> int:
-    """The position of the header among a file's first rows: the widest that names the target.
-
-    If none does, it is the first row that is about as full as any.
-    """
-    filled = [sum(cell not in (None, "") for cell in row) for row in rows]
-    named = [i for i, row in enumerate(rows) if target and any(same_name(c, target) for c in row)]
-    fullest = max((filled[i] for i in named), default=max(filled))
-    return next(i for i in named or range(len(rows)) if filled[i] >= 0.75 * fullest)
+    def _leave_out_layout(self, target: str | None, totals: Sequence[int] = ()) -> None:
+        """Leave out what people put around a spreadsheet's records. `totals` are marked as such."""
+        if not target or KEY in self.results.columns:
+            return
+        label = next((name for name in self.cells.columns if same_name(name, target)), None)
+        if self.cells.width > 1:
+            self._leave_out(rows_like(self.cells, self.header), "the header again")
+        count = count_extra_headers(self.records, label)
+        self._leave_out(self.rows[:count], "units or a second header")
+        if totals or ends_in_total(self.records, label):
+            self._leave_out(np.array(totals or self.rows[-1:]), "totals")
 
 
 def _unique_names(header: Sequence[str | None]) -> list[str]:

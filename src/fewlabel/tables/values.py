@@ -1,18 +1,23 @@
 """Cells that each have a type of their own, as in a workbook or JSON, gathered into a column."""
 
 import json
+import re
 from collections.abc import Sequence
 from contextlib import suppress
 from datetime import date, datetime
+from itertools import accumulate
 from typing import Any
 
 import polars as pl
+import pyarrow as pa
 
 _EXACT = 2**53
+_MOMENT = "%Y-%m-%d %H:%M:%S%.f"
+_FORMULA = re.compile(r"\s*(?:[=@]\s*\S|[+-](?![\d.,\s$€£¥]*([eE][-+]?\d+)?%?\Z))")
 
 
 def as_column(name: str, values: Sequence[Any]) -> pl.Series:
-    """Numbers, booleans or dates if all values are; otherwise text, as a CSV would have it."""
+    """Numbers, booleans, dates or lists if all values are; otherwise text, as in a CSV."""
     kinds = set(map(type, values)) - {type(None)}
     if kinds and kinds <= {int, float}:
         with suppress(OverflowError, TypeError):
@@ -21,6 +26,8 @@ def as_column(name: str, values: Sequence[Any]) -> pl.Series:
                 return numbers.cast(pl.Int64)
             if int not in kinds or (numbers.abs() < _EXACT).all():
                 return numbers
+    if list in kinds and (lists := _as_lists(values)) is not None:
+        return lists.alias(name)
     if kinds == {bool}:
         return pl.Series(name, values, pl.Boolean)
     if kinds and kinds <= {date, datetime}:
@@ -28,7 +35,22 @@ def as_column(name: str, values: Sequence[Any]) -> pl.Series:
     return pl.Series(name, values if kinds == {str} else list(map(as_text, values)), pl.String)
 
 
-_MOMENT = "%Y-%m-%d %H:%M:%S%.f"
+def _as_lists(values: Sequence[Any]) -> pl.Series | None:
+    """Lists of scalars, among which a bare value is a list of one. None if they are deeper."""
+    lists = [v if isinstance(v, list) else [] if v in (None, "") else [v] for v in values]
+    items = [item for each in lists for item in each]
+    if {list, dict} & set(map(type, items)):
+        return None
+    offsets = [0, *accumulate(map(len, lists))]
+    gaps = pa.array([value in (None, "") for value in values])
+    return pl.Series(
+        pa.LargeListArray.from_arrays(offsets, as_column("", items).to_arrow(), mask=gaps)
+    )
+
+
+def spreadsheet_text(text: str) -> str:
+    """The text, after an apostrophe if a spreadsheet would otherwise run it as a formula."""
+    return f"'{text}" if _FORMULA.match(text) else text
 
 
 def as_text(value: Any) -> str | None:

@@ -1,29 +1,72 @@
-"""Excel workbooks: which sheet, and which of its rows is the header."""
+"""Excel workbooks: which sheet, and what its cells hold."""
 
+from collections.abc import Sequence
+from datetime import date, datetime, timedelta
 from pathlib import Path
 from typing import Any
 from zipfile import BadZipFile
 from zlib import error as ZlibError
 
+import numpy as np
 import polars as pl
 from lxml.etree import XMLSyntaxError
-from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
+from python_calamine import (
+    CalamineError,
+    CalamineWorkbook,
+    CellError,
+    SheetTypeEnum,
+    SheetVisibleEnum,
+)
+from xlsxwriter.utility import xl_rowcol_to_cell
 
-from fewlabel.errors import InputError, listing
-from fewlabel.tables.table import HEAD_ROWS, Table, find_header, same_name
+from fewlabel.errors import InputError, counted, listing
+from fewlabel.tables.records import HEAD_ROWS, find_header, same_name
+from fewlabel.tables.table import KEY, RESULT_PREFIX, Table
 from fewlabel.tables.values import as_column, as_text
 from fewlabel.tables.xlsx import Package
+
+_NO_VALUE = "a formula with no stored value"
+_SERIAL_DATES = 10_000, 80_000
+"""The years 1927 to 2119, as a workbook counts days."""
 
 
 class WorkbookTable(Table):
     def __init__(self, package: Package, sheet: str, rows: list[Any], target: str | None) -> None:
-        top = find_header(rows[:HEAD_ROWS], target)
+        unread = _take_unread(rows, package.formulas_without_values(sheet))
+        top, epoch = find_header(rows[:HEAD_ROWS], target), package.epoch()
         header = [as_text(cell) for cell in rows[top]]
-        columns = [as_column(str(i), c[1:]) for i, c in enumerate(zip(*rows[top:], strict=True))]
-        super().__init__(header, pl.DataFrame(columns))
+        columns = [
+            as_column(str(place), _with_dates(cells[1:], epoch))
+            for place, cells in enumerate(zip(*rows[top:], strict=True))
+        ]
+        totals = [row - top - 1 for row in package.total_rows(sheet, top)]
+        super().__init__(header, pl.DataFrame(columns), top + 2)
+        filled = self.rows
+        self._leave_out_layout(target, totals)
+        layout = set((np.setdiff1d(filled, self.rows, True) + top + 1).tolist())
+        for place, causes in sorted(unread.items()):
+            causes = {row: why for row, why in causes.items() if row >= top and row not in layout}
+            if causes and not (header[place] or "").startswith(RESULT_PREFIX):
+                needed = target == KEY or same_name(header[place], target) or top in causes
+                empty = columns[place].gather(self.rows).count() == 0
+                self._report(place, causes, refuse=needed or empty)
         self.package, self.sheet, self.top = package, sheet, top
         self.places = {name: i for i, name in enumerate(header) if name in self.results.columns}
         self.width = len(header)
+
+    def _report(self, place: int, causes: dict[int, str], *, refuse: bool) -> None:
+        """Say that some cells of a column have no value. `causes` has the reason for each row."""
+        row, cause = min(causes.items())
+        others = f", as do {counted(len(causes) - 1, 'more cell')} below it" * (len(causes) > 1)
+        problem = f"Cell {xl_rowcol_to_cell(row, place)} holds {cause}{others}."
+        fix = (
+            "Open the workbook in a spreadsheet program and save it, which computes its formulas."
+            if cause == _NO_VALUE
+            else 'Mend or clear such cells, or wrap their formula in IFERROR(..., "").'
+        )
+        if refuse:
+            raise InputError(f"{problem} {fix}")
+        self.notes.append(f"{problem} Such cells count as gaps. {fix}")
 
     def _write(self, path: Path, results: pl.DataFrame) -> None:
         """Results of an earlier run keep their columns, and are replaced or emptied."""
@@ -44,23 +87,54 @@ def read_workbook(path: Path, target: str | None, sheet: str | None) -> Workbook
 
         def rows(name: str, most: int | None = None) -> list[Any]:
             package.check_extent(name)
-            return book.get_sheet_by_name(name).to_python(False, most, empty_as_none=True)
+            cells = book.get_sheet_by_name(name, load_merged_cells=False)
+            return cells.to_python(False, most, preserve_errors=True, empty_as_none=True)
 
         names = _candidates(book, sheet)
         if len(names) > 1:
             names = _with_target({name: rows(name, HEAD_ROWS) for name in names}, target)
         if len(names) > 1:
             raise InputError(f"The sheets {listing(names)} could each be meant. Pass --sheet NAME.")
-        cells = rows(names[0]) if names else []
+        if names and (cells := rows(names[0])):
+            return WorkbookTable(package, names[0], cells, target)
     except (BadZipFile, ZlibError, CalamineError, XMLSyntaxError, KeyError) as error:
         raise InputError(
             f"{path} is damaged, cut off or not an Excel workbook. Save it again as .xlsx."
         ) from error
-    if not cells:
-        raise InputError(
-            f"The sheet is empty. Choose among {listing(book.sheet_names)} with --sheet."
-        )
-    return WorkbookTable(package, names[0], cells, target)
+    raise InputError(f"The sheet is empty. Choose among {listing(book.sheet_names)} with --sheet.")
+
+
+def _take_unread(rows: list[Any], formulas: list[tuple[int, int]]) -> dict[int, dict[int, str]]:
+    """Blank the cells that have no value, and give the cause for each, by column and row."""
+    unread: dict[int, dict[int, str]] = {}
+    for number, row in enumerate(rows):
+        if CellError in map(type, row):
+            for place, cell in enumerate(row):
+                if isinstance(cell, CellError):
+                    row[place] = None
+                    unread.setdefault(place, {})[number] = f"the error {cell.value}"
+    # The reader stops at the last row and column that hold a value.
+    width = max([len(rows[0]), *(place + 1 for _, place in formulas)])
+    rows += [[] for _ in range(len(rows), formulas[-1][0] + 1 if formulas else 0)]
+    for row in rows:
+        row += [None] * (width - len(row))
+    for number, place in formulas:
+        rows[number][place] = None
+        unread.setdefault(place, {})[number] = _NO_VALUE
+    return unread
+
+
+def _with_dates(cells: Sequence[Any], epoch: datetime) -> Sequence[Any]:
+    """Among dates, a number is a date that has lost its format."""
+    if not {date, datetime} & set(map(type, cells)):
+        return cells
+    first, last = _SERIAL_DATES
+    return [
+        epoch + timedelta(seconds=round(cell * 86_400))
+        if type(cell) in (int, float) and first < cell < last
+        else cell
+        for cell in cells
+    ]
 
 
 def _candidates(book: CalamineWorkbook, wanted: str | None) -> list[str]:

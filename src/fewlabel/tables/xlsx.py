@@ -1,4 +1,4 @@
-"""Add cells to one sheet of a workbook, and leave every other part of it as it is.
+"""A workbook's XML: what a reader of cells leaves out, and adding cells to one sheet.
 
 Libraries that load and save a whole workbook drop its charts and its formulas' values, so this
 edits the sheet's XML (ECMA-376, part 1, section 18.3).
@@ -8,6 +8,7 @@ import io
 import posixpath
 import re
 from collections.abc import Mapping, Sequence
+from datetime import datetime
 from itertools import count, takewhile
 from pathlib import Path
 from typing import Any
@@ -50,6 +51,39 @@ class Package:
                 f"{limits.WORKBOOK_CELLS:,} cells. Delete the unused rows and columns."
             )
 
+    def epoch(self) -> datetime:
+        """The day from which the workbook counts its dates."""
+        mac = self._is_set("workbookPr", "date1904")
+        return datetime(1904, 1, 1) if mac else datetime(1899, 12, 30)
+
+    def total_rows(self, sheet: str, top: int) -> list[int]:
+        """The row of totals of a table whose header is in row `top`, if it has one."""
+        tables = self._tables(self._part(sheet)).values()
+        spans = [t.get("ref").split(":") for t in tables if t.get("totalsRowCount", "0") != "0"]
+        return [xl_cell_to_rowcol(b)[0] for a, b in spans if xl_cell_to_rowcol(a)[0] == top]
+
+    def formulas_without_values(self, sheet: str) -> list[tuple[int, int]]:
+        """The row and column of each formula that a program wrote, and none has computed."""
+        if not re.search(rb"[<:]f[ />]", self.archive.read(self._part(sheet))):
+            return []
+        blank, zero, computed = [], [], False
+        number = -1
+        for _, row in self._parse(self._part(sheet), "{*}row"):
+            number = int(row.get("r", number + 2)) - 1
+            for cell in (formula.getparent() for formula in row.iterfind("{*}c/{*}f")):
+                place = xl_cell_to_rowcol(cell.get("r"))[1] if cell.get("r") else row.index(cell)
+                value = cell.findtext("{*}v")
+                if value == "0":
+                    zero.append((number, place))
+                elif value or (value == "" and cell.get("t") == "str"):
+                    computed = True
+                else:
+                    blank.append((number, place))
+            row.clear()
+        # Some programs store 0 for every formula, and ask for all to be computed on opening.
+        stand_ins = not computed and self._is_set("calcPr", "fullCalcOnLoad")
+        return sorted(blank + zero) if stand_ins else blank
+
     def write(self, path: Path, sheet: str, top: int, columns: Mapping[int, Sequence[Any]]) -> None:
         """Save a copy in which these columns have these cells, from their header in row `top`."""
         name, last, height = self._part(sheet), max(columns), len(columns[max(columns)])
@@ -78,6 +112,10 @@ class Package:
         with ZipFile(path, "w", ZIP_DEFLATED, compresslevel=1) as copy:
             for part in self.archive.namelist():
                 copy.writestr(part, parts.get(part) or self.archive.read(part))
+
+    def _is_set(self, tag: str, option: str) -> bool:
+        elements = self._parse("xl/workbook.xml", f"{{*}}{tag}")
+        return any(element.get(option) in ("1", "true") for _, element in elements)
 
     def _part(self, sheet: str) -> str:
         """The name of a sheet's XML in the archive."""

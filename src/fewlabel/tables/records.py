@@ -1,0 +1,138 @@
+"""Which rows of a spreadsheet are not records: titles, headers, units and totals.
+
+Each test asks for evidence that a record would not give. In doubt, a row is a record.
+"""
+
+import re
+from collections.abc import Sequence
+
+import numpy as np
+import polars as pl
+
+HEAD_ROWS = 50
+"""The header is among this many first rows."""
+_EXTRA_HEADERS = 3
+_NUMBER = r"^\W*\d"
+"""How numbers start, with or without a sign or a unit, and most dates."""
+_GAP = r"(?i)\W*(n\W?[ad]|nan|nat|null|none|unknown|missing|tbd|inf|lo[dq])\W*|[-\u2013?.]+"
+_TOTAL = r"(?i)^(grand )?(total|sum)s?:?$"
+
+
+def same_name(cell: object, name: str | None) -> bool:
+    return isinstance(cell, str) and bool(name) and _folded(cell) == _folded(name)
+
+
+def _folded(cell: object) -> str:
+    return "" if cell is None else str(cell).strip().casefold()
+
+
+def _is_number(cell: str) -> bool:
+    return bool(re.match(_NUMBER, cell))
+
+
+def find_header(head: Sequence[Sequence[object]], target: str | None) -> int:
+    """The position of the header among a file's first rows: the widest that names the target.
+
+    If none does, or only a record, it is the first row that is about as full as any.
+    """
+    rows = [[_folded(cell) for cell in row] for row in head]
+    filled = [sum(map(bool, row)) for row in rows]
+
+    def first_full(among: Sequence[int]) -> int:
+        return next(i for i in among if filled[i] >= 0.75 * max(filled[j] for j in among))
+
+    first = first_full(range(len(rows)))
+    if not (naming := [i for i, row in enumerate(rows) if target and _folded(target) in row]):
+        return first
+    named = first_full(naming)
+    if named <= first or any(map(_is_number, rows[first])):
+        return named
+    cells = {(place, cell) for place, cell in enumerate(rows[named]) if cell}
+    others = (row for row in rows[first + 1 :] if row != rows[named])
+    is_record = (
+        any(map(_is_number, rows[named]))
+        or any(cells.intersection(enumerate(row)) for row in others)
+        or (named - first > _EXTRA_HEADERS and min(filled[first:named]) >= filled[named])
+    )
+    return first if is_record else named
+
+
+def rows_like(cells: pl.DataFrame, texts: Sequence[str | None]) -> np.ndarray:
+    """The rows whose cells are these texts, where None is a blank."""
+    same = np.arange(len(cells))
+    for column, text in zip(cells, texts, strict=True):  # The first ones rule out nearly every row.
+        part = column if len(same) == len(cells) else column.gather(same)
+        if part.dtype == pl.String:
+            found = part.str.strip_chars().fill_null("") == (text or "").strip()
+        else:
+            found = part.is_null() & (not text)
+        if not len(same := same[found.to_numpy()]):
+            break
+    return same
+
+
+def count_extra_headers(cells: pl.DataFrame, target: str | None) -> int:
+    """How many of the first rows hold units or more names: words, above columns of numbers."""
+    head = (
+        cells.head(HEAD_ROWS).cast(pl.String).select(pl.all().str.strip_chars().replace("", None))
+    )
+    for count in range(min(_EXTRA_HEADERS, len(cells) - 3), 0, -1):
+        below = (column.drop_nulls() for column in head[count:])
+        numeric = {c.name for c in below if len(c) >= 3 and c.str.contains(_NUMBER).all()}
+        rows = [{k: v for k, v in row.items() if v} for row in head[:count].iter_rows(named=True)]
+        if all(_is_header(row, numeric, target) for row in rows) and not any(
+            _occurs(cell, cells[name][count:]) for row in rows for name, cell in row.items()
+        ):
+            return count
+    return 0
+
+
+def _is_header(row: dict[str, str], numeric: set[str], target: str | None) -> bool:
+    words = {cell for name, cell in row.items() if name in numeric}
+    if not words or any(_is_number(word) or re.fullmatch(_GAP, word) for word in words):
+        return False
+    if target in row:  # A class is given up only if the row repeats it, or a column's name.
+        repeats = any(_letters(row[target]) in map(_letters, word.split()) for word in words)
+        return repeats or any(
+            len(name) > 2 and _letters(name) in _letters(row[name]) for name in row
+        )
+    return len(words) > 1 or row.keys() <= numeric
+
+
+def _letters(text: str) -> str:
+    return re.sub(r"[\W_]", "", text.casefold()) or text
+
+
+def ends_in_total(cells: pl.DataFrame, target: str | None) -> bool:
+    """Whether the last row has only a caption and numbers, and is called a total or adds up."""
+    row = cells.tail(1).cast(pl.String).row(0, named=True)
+    filled = {name: cell.strip() for name, cell in row.items() if cell and cell.strip()}
+    captions = [name for name, cell in filled.items() if not _is_number(cell)]
+    if len(captions) > 1 or len(cells) < 2:
+        return False
+    called = any(re.match(_TOTAL, filled[name]) for name in captions)
+    sums = [_adds_up(cells[name], 2 if called else 5) for name in filled if name not in captions]
+    if not (called and target not in filled) and 2 * sum(sums) < max(len(sums), 1):
+        return False
+    names = [name for name in filled if name in (*captions, target)]
+    return not any(_occurs(filled[name], cells[name][:-1]) for name in names)
+
+
+def _adds_up(cells: pl.Series, least: int) -> bool:
+    """Whether the last cell is the sum of at least `least` others, with either decimal mark."""
+    for mark in ".,":
+        near = _numbers(cells.tail(HEAD_ROWS), mark)
+        if abs(near[-1]) > 1.5 * np.abs(near[:-1]).max():  # This spares reading most columns.
+            terms = _numbers(cells[:-1], mark)
+            if np.count_nonzero(terms) >= least and np.isclose(terms.sum(), near[-1], rtol=1e-3):
+                return True
+    return False
+
+
+def _numbers(cells: pl.Series, mark: str) -> np.ndarray:
+    digits = cells.cast(pl.String).str.replace_all(rf"[^\d{mark}-]", "").str.replace(",", ".")
+    return digits.cast(pl.Float64, strict=False).fill_null(0).to_numpy()
+
+
+def _occurs(cell: str, column: pl.Series) -> bool:
+    return (column.cast(pl.String).str.strip_chars().str.to_lowercase() == cell.lower()).any()

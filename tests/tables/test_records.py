@@ -1,0 +1,84 @@
+import pytest
+
+from fewlabel.tables import read_table
+
+HEADER = "name;mass;price;team"
+RECORDS = [f"n{n};{n},5;{10 * n};{['x', 'y', ''][n % 3]}" for n in range(1, 9)]
+
+
+def read(folder, lines, target="team"):
+    (path := folder / "t.csv").write_text("\n".join(lines) + "\n", "utf-8")
+    return read_table(path, target)
+
+
+@pytest.mark.parametrize(
+    ("line", "rows"),
+    [
+        (2, [";kg;€;"]),
+        (2, [";kg;;"]),
+        (2, ["text;m2;US$;"]),
+        (2, [";Your own answer;;Answer"]),
+        (2, ["Who?;How heavy?;How much?;Which team?", "{id: name};{id: mass};{id: price};{id: q}"]),
+        (5, [HEADER]),
+        (10, ["Total;;;"]),
+        (10, ["Summe;40,0;360;"]),
+        (10, [";40;360 €;6"]),
+    ],
+)
+def test_rows_that_are_not_records_are_named(tmp_path, line, rows):
+    lines = [HEADER, *RECORDS]
+    table = read(tmp_path, lines[: line - 1] + rows + lines[line - 1 :])
+    assert table.records["name"].to_list() == [f"n{n}" for n in range(1, 9)]
+    (note,) = table.notes
+    assert all(str(line + extra) in note for extra in range(len(rows)))
+
+
+@pytest.mark.parametrize(
+    "row",
+    [
+        "Ann;;;",
+        "Ann;n/a;unknown;",
+        "Ann;absent;absent;",
+        "Ann;absent;ill;x",
+        "Ann;absent;ill;rare",
+        ";pending;;rare",
+        ";<5;$5;",
+        "Ann;pending;3;",
+        "Total;3;20;x",
+        "Total;3;20;rare",
+        ";3;20;Total",
+        "Ann;900;9000;",
+        "Ann;40;360;x",
+    ],
+)
+def test_an_odd_record_is_a_record(tmp_path, row):
+    for lines in ([HEADER, row, *RECORDS], [HEADER, *RECORDS, row]):
+        table = read(tmp_path, lines)
+        assert (len(table.records), table.notes) == (9, [])
+
+
+@pytest.mark.parametrize(
+    "records",
+    [["a,1", "Team,2"], ["a,en", "team,en"], ["a,b", "c,d", "e,f", "g,h", "i,team"]],
+)
+def test_a_cell_that_equals_the_name_of_a_missing_target(tmp_path, records):
+    table = read(tmp_path, ["word,kind", *records])
+    assert (table.header, len(table.rows)) == (["word", "kind"], len(records))
+
+
+@pytest.mark.parametrize("title", ["Exported by,Ann", "Exported,2024-01-31", "Tickets,"])
+def test_a_title_as_wide_as_the_header(tmp_path, title):
+    assert read(tmp_path, [title, "text,team", "a,x", "b,x"]).header == ["text", "team"]
+
+
+@pytest.mark.parametrize(
+    "lines",
+    [
+        ["team,fewlabel_key", ",k1", "x,k2", "Total,k3"],
+        ["fewlabel_key", "k1", "k2", "k3"],
+        ["team,a,fewlabel_key", ",kg,k1", ",1,k2", ",2,k3", ",3,k4", "Total,6,k5"],
+    ],
+)
+def test_a_row_with_a_key_is_always_a_record(tmp_path, lines):
+    table = read(tmp_path, lines, "fewlabel_key")
+    assert table.rows.tolist() == list(range(len(lines) - 1))
