@@ -86,6 +86,8 @@ def test_stray_quotes_never_join_rows_in_silence(tmp_path):
     with pytest.raises(InputError, match="quote at line 4"):
         read(tmp_path, 'Title\nid,a,team\n1,a,x\n2,"b,x\n3,c,\n\n4,5",y\n')
     assert "line 3" in read(tmp_path, 'a,team\nb,x\n"c,x\n5",y\n').notes[0]
+    with pytest.raises(InputError, match="quote at line 4"):
+        read(tmp_path, 'a,team\n"p\nq",x\n"b,x\n' + "c,\n" * 20 + '5",y\n')
     letters = read(tmp_path, 'a,team\n"Hi,\nno, sir,\nAnn",x\n"Hi,\nBob",y\n')
     assert (len(letters.rows), letters.notes) == (2, [])
 
@@ -95,6 +97,10 @@ def test_uneven_rows_keep_their_places_and_lines(tmp_path):
     assert table.records.rows() == [("p\nq", "x"), ("r", None), ("s,", "y"), ("t", "z")]
     assert [table.line(record) for record in range(4)] == [4, 5, 8, 9]
     assert table.runs_formulas
+
+
+def test_a_single_column(tmp_path):
+    assert read(tmp_path, "team\nx\n\nteam\n\n").records["team"].to_list() == ["x", "team"]
 
 
 def test_an_inch_mark_is_no_quote(tmp_path):
@@ -118,6 +124,33 @@ def test_an_inch_mark_is_no_quote(tmp_path):
 def test_broken_files_are_refused(tmp_path, content, message):
     with pytest.raises(InputError, match=message):
         read(tmp_path, content)
+
+
+@settings(max_examples=500)
+@given(
+    st.sampled_from(["a,team", "team,a,b", "x^2,team"]),
+    st.text('aa,,"\n\n ', max_size=16),
+    st.sampled_from(["\n", "\r\n", "\r"]),
+)
+def test_any_text_is_refused_or_read_as_the_csv_module_reads_it(
+    tmp_path_factory, header, rest, end
+):
+    text = f"{header}\n{rest}".replace("\n", end)
+    try:
+        table = read(tmp_path_factory.mktemp("table"), text)
+    except InputError:
+        return
+    rows = list(csv.reader(io.StringIO(text, newline=""), strict=True))
+    width = len(rows[0])
+    assert not any(cell.strip() for row in rows for cell in row[width:])
+    assert table.cells.fill_null("").rows() == [(*row, "", "", "")[:width] for row in rows[1:]]
+
+
+def test_a_large_file_with_cells_of_several_lines(tmp_path):
+    frame = pl.DataFrame(
+        {"a": [f'"{n}",\n\nb' * (n % 7) + "c" for n in range(30_000)], "team": "x"}
+    )
+    assert read(tmp_path, frame.write_csv()).records.equals(frame)
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])

@@ -1,18 +1,22 @@
-"""Delimited text to cells, with a refusal wherever the parser would lose or shift one."""
+"""Delimited text to cells.
+
+polars is the parser. It pads short rows and follows a stray quote across rows without a word, so
+the text is first measured line by line.
+"""
 
 import re
 from dataclasses import dataclass
 
 import numpy as np
 import polars as pl
-import pyarrow as pa
-from pyarrow import csv
 
 from fewlabel.errors import InputError
 
-_BLOCK = 2**20
+_BLOCK = 2**18
 _OPEN_QUOTE = r'"[^"]*+(?:""[^"]*+)*+'
-_QUOTE_FIX = 'Put such a cell in quotes and write its own quotes twice ("")'
+_QUOTE_FIX = 'If a quote is part of the text, write it twice ("") and put its cell in quotes.'
+_MANY = 10
+_MOST_SPARE_CELLS = 1000
 
 
 @dataclass(frozen=True)
@@ -20,6 +24,7 @@ class Shape:
     """What a file's header tells of its rows. They have `width` cells, or at least `least`."""
 
     separator: str
+    newline: str
     width: int
     least: int
     header_line: int
@@ -34,134 +39,125 @@ class Parsed:
     notes: list[str]
 
 
+@dataclass(frozen=True)
+class _Rows:
+    """For each row: its first line, its width, and whether stray quotes may have made it."""
+
+    lines: np.ndarray
+    widths: np.ndarray
+    quoted_separators: np.ndarray
+    joined: np.ndarray
+
+
 def parse(body: bytes, shape: Shape) -> Parsed:
-    separator = shape.separator.encode()
-    edge = rf"[^{shape.separator}\r\n]"
-    header = re.match(rb"[^\r\n]*", body)[0]  # type: ignore[index]
+    separator, header = shape.separator.encode(), re.split(rb"[\r\n]", body[:_BLOCK], maxsplit=1)[0]
     if header.count(separator + b" ") == header.count(separator) > 0:  # As people type a list.
-        body = re.sub(rf'(?<!{edge}) *({_OPEN_QUOTE}")?'.encode(), rb"\1", body)
-    if b'"' not in body:
-        return Parsed(_cells(body, shape, quoted=False), True, [])
-    if not _quotes_pair_up(body, separator):
-        if separator == b"\t":
-            return Parsed(_cells(body, shape, quoted=False), False, [])
-        # A quote inside a cell, as in 5" nail, is text. One that starts a cell must also end it.
-        for cell in re.finditer(rf'(?<!{edge}){_OPEN_QUOTE}("(?!{edge}))?'.encode(), body):
-            if not cell[1]:
-                line = shape.header_line + len(body[: cell.start() + 1].splitlines()) - 1
-                raise InputError(
-                    f"The row at line {line:,} has an unmatched quote. {_QUOTE_FIX}, and check "
-                    "that the file is whole."
-                )
-    cells = _cells(body, shape, quoted=True)
-    if not len(joined := _joined_rows(cells, shape)):
-        return Parsed(cells, True, [])
-    if separator == b"\t":
-        return Parsed(_cells(body, shape, quoted=False), False, [])
-    row, separators = joined.sort("separators").row(-1)
-    problem = (
-        f"A quote at line {_line(cells, row, shape):,} makes one cell of several lines, though "
-        f"each looks like a row. If the quote is part of the text: {_QUOTE_FIX.lower()}."
+        body = re.sub(rf'(?<![^{shape.separator}\r\n]) *({_OPEN_QUOTE}")?'.encode(), rb"\1", body)
+    rows, quoted, notes = _measure(body, shape, quoted=True), True, []
+    if rows is None or rows.joined.any():
+        quoted = separator != b"\t"
+        body = _with_paired_quotes(body, shape) if quoted else body
+        rows = _measure(body, shape, quoted=quoted)
+    if rows is None:
+        raise InputError("The file mixes kinds of line ends. Save it again from a spreadsheet.")
+    if rows.joined.any():
+        row = np.argmax(rows.joined * (rows.quoted_separators + 1))
+        notes.append(
+            f"A quote at line {rows.lines[row]:,} makes one cell of several lines, though each "
+            f"looks like a row. {_QUOTE_FIX}"
+        )
+        # A few separators may be the commas of a letter, and many such cells a form letter.
+        if rows.quoted_separators[row] > 2 and rows.joined.sum() < _MANY:
+            raise InputError(f"{notes[0]} If the cell is right, save the table as .xlsx.")
+    return Parsed(_cells(body, shape, rows, quoted=quoted), quoted, notes)
+
+
+def _measure(body: bytes, shape: Shape, *, quoted: bool) -> _Rows | None:
+    """None unless every quote starts a cell, ends one or is doubled, as programs write them."""
+    separator, newline = shape.separator.encode(), shape.newline[-1].encode()
+    quote = ord('"') if quoted else 0xFF  # UTF-8 never has this byte.
+    blocks, start, is_open = [], 0, False
+    while start < len(body):
+        stop = body.find(newline, start + _BLOCK) + 1 or len(body)
+        data = np.frombuffer(
+            body[start:stop] + newline * (body[stop - 1] != ord(newline)), np.uint8
+        )
+        places = np.flatnonzero((data == quote) | (data == ord(separator)) | (data == ord(newline)))
+        marks = data.take(places)
+        beside = places.compress(marks == quote) + 1
+        beside[int(is_open) :: 2] -= 2  # Look before an opening quote, and after a closing one.
+        if data.take(beside).tobytes().translate(None, separator + b'"\r\n'):
+            return None
+        inside = np.logical_xor.accumulate(marks == quote) ^ is_open
+        ends, is_separator = np.flatnonzero(marks == ord(newline)), marks == ord(separator)
+        counts = [_per_line(is_separator, ends), _per_line(is_separator & inside, ends)]
+        blank = np.diff(places[ends], prepend=-1) <= len(shape.newline)
+        blocks.append((*counts, (counts[0] == shape.width - 1) | blank, inside[ends]))
+        start, is_open = stop, inside[-1]
+    if is_open:
+        return None
+    separators, within, row_like, continued = map(np.concatenate, zip(*blocks, strict=True))
+    firsts = np.flatnonzero(np.r_[True, ~continued[:-1]])
+    joined = continued[firsts] & np.logical_and.reduceat(row_like, firsts)
+    widths, within = (
+        np.add.reduceat(separators - within, firsts) + 1,
+        np.add.reduceat(within, firsts),
     )
-    if separators > 2:  # Fewer are as likely to be the commas of a letter.
-        raise InputError(f"{problem} If not, save the table as .xlsx.")
-    return Parsed(cells, True, [problem])
+    # Among many cells of several lines, a few short ones look like rows by chance.
+    joined &= (2 * joined.sum() > continued[firsts].sum()) | (within >= _MANY)
+    return _Rows(firsts + shape.header_line, widths, within, joined)
 
 
-def _quotes_pair_up(body: bytes, separator: bytes) -> bool:
-    """Whether every quote starts a cell, ends one or is doubled, as programs write them."""
-    data, seen = np.frombuffer(body, np.uint8), 0
-    for start in range(0, len(data), _BLOCK):
-        quotes = np.flatnonzero(data[start : start + _BLOCK] == ord('"')) + start
-        quotes[seen % 2 :: 2] -= 1  # Look before an opening quote, and after a closing one.
-        quotes[1 - seen % 2 :: 2] += 1
-        if data.take(quotes, mode="clip").tobytes().translate(None, separator + b'"\r\n'):
-            return False
-        seen += len(quotes)
-    return seen % 2 == 0
+def _per_line(found: np.ndarray, ends: np.ndarray) -> np.ndarray:
+    return np.diff(found.cumsum(dtype=np.int32).take(ends), prepend=0)
 
 
-def _joined_rows(cells: pl.DataFrame, shape: Shape) -> pl.DataFrame:
-    """The cells that are whole rows between two stray quotes, with their count of separators."""
-    broken = pl.concat(
-        pl.DataFrame({"row": rows, "text": column.gather(rows)})
-        for column in cells
-        for rows in [column.str.contains(r"[\r\n]").arg_true()]
-    )
-    text, cell, last = pl.col("text"), rf"[^{shape.separator}\r\n]*", shape.width - 1
-    # Joining the last line to the first must give a whole row too.
-    lines = text.str.replace(r"(?s)\A([^\r\n]*)(.*[\r\n])([^\r\n]*)\z", "${3}${1}${2}")
-    separators = lines.str.extract_all(r"[^\r\n]+").list.eval(
-        pl.element().str.replace_all(cell, "").str.len_bytes()
-    )
-    joined = broken.select("row", separators=separators).filter(
-        pl.col("separators").list.min() == last, pl.col("separators").list.max() == last
-    )
-    # Among many cells of several lines, a few have that shape by chance.
-    chance = 2 * len(joined) <= len(broken)
-    return joined.clear() if chance else joined.with_columns(pl.col("separators").list.sum())
+def _with_paired_quotes(body: bytes, shape: Shape) -> bytes:
+    """A quote inside a cell, as in 5" nail, is text. One that starts a cell must also end it."""
 
-
-def _cells(body: bytes, shape: Shape, *, quoted: bool) -> pl.DataFrame:
-    """The header and every row below it, blank ones too."""
-    try:
-        return _read(body, shape, quoted)
-    except pa.ArrowInvalid:
-        uneven: list[csv.InvalidRow] = []
-    try:
-        even = _read(body, shape, quoted, uneven)
-    except pa.ArrowInvalid as error:
-        raise InputError("A row is far longer than the limit for a cell. Shorten it.") from error
-    places = np.array([row.number - 1 for row in uneven])
-    kept = np.delete(np.arange(len(even) + len(places)), places)
-    # If the one short row is the last and has no line end, the file was cut off.
-    cut = len(places) == 1 and places[0] == len(even) and not body.endswith((b"\n", b"\r"))
-    mended = []
-    for count, row in enumerate(uneven):
-        text = row.text.rstrip(f"{shape.separator} ")
-        width = row.actual_columns - row.text.count(shape.separator, len(text))
-        short = row.actual_columns < (shape.width if cut else shape.least)
-        if width > shape.width or (short and text.strip()):
+    def paired(cell: re.Match[bytes]) -> bytes:
+        if not cell[0].startswith(b'"'):
+            return b'"' + cell[0].replace(b'"', b'""') + b'"'
+        if not cell["end"]:
+            line = shape.header_line + len(body[: cell.start() + 1].splitlines()) - 1
             raise InputError(
-                f"Line {_line(even, row.number - 1 - count, shape) + count:,} has "
-                f"{row.actual_columns} cells, but the header has {shape.width}. Put quotes around "
-                f"cells that hold {shape.separator!r}, and check the file is whole."
+                f"The row at line {line:,} has an unmatched quote. {_QUOTE_FIX} Check also that "
+                "the file is whole."
             )
-        mended.append(text + shape.separator * (shape.width - width) + "\n")
-    cells = pl.concat([even, _read("".join(mended).encode(), shape, quoted)])
-    return cells[np.concatenate([kept, places]).argsort()]
+        return cell[0]
+
+    text, plain = rf"[^{shape.separator}\r\n]", rf'[^{shape.separator}\r\n"]'
+    pattern = rf'(?<!{text})(?:{_OPEN_QUOTE}(?P<end>"(?!{text}))?|{plain}++"{text}*)'
+    return re.sub(pattern.encode(), paired, body)
 
 
-def _read(
-    body: bytes, shape: Shape, quoted: bool, uneven: list[csv.InvalidRow] | None = None
-) -> pl.DataFrame:
-    """Rows of another width go to `uneven` if it is given. Only one thread can number them."""
-    names = [str(place) for place in range(shape.width)]
-    table = csv.read_csv(
-        pa.BufferReader(body),
-        csv.ReadOptions(
-            column_names=names,
-            use_threads=uneven is None,
-            block_size=4 * _BLOCK if uneven is None else 256 * _BLOCK,
-        ),
-        csv.ParseOptions(
-            delimiter=shape.separator,
-            quote_char=quoted and '"',
-            newlines_in_values=quoted,
-            ignore_empty_lines=False,
-            invalid_row_handler=None if uneven is None else lambda r: uneven.append(r) or "skip",
-        ),
-        csv.ConvertOptions(
-            column_types=dict.fromkeys(names, pa.string()),
-            null_values=[""],
-            strings_can_be_null=True,
-            check_utf8=False,
-        ),
-    )
-    return pl.DataFrame(pl.from_arrow(table, rechunk=False))
-
-
-def _line(cells: pl.DataFrame, row: int, shape: Shape) -> int:
-    """The line of the file at which a row starts."""
-    breaks = sum(column.str.count_matches(r"\r\n?|\n").sum() for column in cells.head(row))
-    return shape.header_line + row + int(breaks)
+def _cells(body: bytes, shape: Shape, rows: _Rows, *, quoted: bool) -> pl.DataFrame:
+    """The header and every row below it. A row may end in spare blank cells, or be all blank."""
+    widest = int(min(rows.widths.max(), shape.width + _MOST_SPARE_CELLS))
+    # polars takes its width from the first line, and a start such as "x^2" for compression.
+    padded = widest > shape.width or body.startswith(b"x")
+    cells = pl.read_csv(
+        f"a{shape.separator * (widest - 1)}{shape.newline}".encode() + body if padded else body,
+        has_header=False,
+        infer_schema=False,
+        separator=shape.separator,
+        quote_char='"' if quoted else None,
+        eol_char=shape.newline[-1],
+        truncate_ragged_lines=True,
+    )[int(padded) :]
+    short = rows.widths < shape.least
+    # If the one short row is the last and has no line end, the file was cut off.
+    if not body.endswith((b"\n", b"\r")) and rows.widths[:-1].min(initial=widest) >= shape.width:
+        short = rows.widths < shape.width
+    wrong = rows.widths > widest
+    for uneven, spare in ((short, cells), (rows.widths > shape.width, cells[:, shape.width :])):
+        if uneven.any():
+            filled = pl.any_horizontal(pl.all().str.contains(r"\S").fill_null(False))
+            wrong[uneven] |= spare.filter(uneven).select(filled).to_series().to_numpy()
+    if wrong.any():
+        raise InputError(
+            f"Line {rows.lines[wrong][0]:,} has {rows.widths[wrong][0]} cells, but the header has "
+            f"{shape.width}. Put quotes around cells that hold {shape.separator!r}, and check the "
+            "file is whole."
+        )
+    return cells[:, : shape.width]

@@ -62,10 +62,10 @@ def rows_like(cells: pl.DataFrame, texts: Sequence[str | None]) -> np.ndarray:
     same = np.arange(len(cells))
     for column, text in zip(cells, texts, strict=True):  # The first ones rule out nearly every row.
         part = column if len(same) == len(cells) else column.gather(same)
-        if part.dtype == pl.String:
-            found = part.str.strip_chars().fill_null("") == (text or "").strip()
-        else:
+        if part.dtype != pl.String:
             found = part.is_null() & (not text)
+        else:
+            found = (part == text if text else part.str.strip_chars() == "").fill_null(not text)
         if not len(same := same[found.to_numpy()]):
             break
     return same
