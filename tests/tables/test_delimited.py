@@ -24,10 +24,11 @@ def read(folder, content, **options):
     [
         CLEAN,
         *(CLEAN.replace(",", separator) for separator in (";", "\t", "|", ", ")),
-        *(CLEAN.replace("\n", newline) for newline in ("\r\n", "\r", "\n\n", "\n,,\n")),
+        *(CLEAN.replace("\n", newline) for newline in ("\r\n", "\r", "\r\r\n", "\n\n", "\n,,\n")),
         *(CLEAN.encode(encoding) for encoding in ("utf-8-sig", "utf-16", "cp1252")),
         "Report;;\n;;\n" + CLEAN.replace(",", ";"),
         "sep=,\nExported by,team\n" + CLEAN,
+        CLEAN.replace("\n", "\r", 1),
         CLEAN.rstrip("\n"),
         CLEAN.replace("é,", "é"),
         CLEAN + "Total,5,\n",
@@ -103,6 +104,10 @@ def test_a_single_column(tmp_path):
     assert read(tmp_path, "team\nx\n\nteam\n\n").records["team"].to_list() == ["x", "team"]
 
 
+def test_a_cell_padded_with_nul(tmp_path):
+    assert read(tmp_path, "a,team\nb\0,x\n").records.rows() == [("b\0", "x")]
+
+
 def test_an_inch_mark_is_no_quote(tmp_path):
     assert read(tmp_path, 'a,team\n5" nail,x\n3" nail,y\n').records["a"][1] == '3" nail'
 
@@ -129,7 +134,7 @@ def test_broken_files_are_refused(tmp_path, content, message):
 @settings(max_examples=500)
 @given(
     st.sampled_from(["a,team", "team,a,b", "x^2,team"]),
-    st.text('aa,,"\n\n ', max_size=16),
+    st.text('aa,,"\n\n\r ', max_size=16),
     st.sampled_from(["\n", "\r\n", "\r"]),
 )
 def test_any_text_is_refused_or_read_as_the_csv_module_reads_it(

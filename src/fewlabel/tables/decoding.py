@@ -1,6 +1,7 @@
 """A text file's bytes in UTF-8, and how to write them back as they were."""
 
 import codecs
+import re
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -38,7 +39,8 @@ class Decoded:
 def decode(path: Path, named: str | None) -> Decoded:
     data = path.read_bytes()
     text, encoding = _as_named(data, named) if named else _as_found(data)
-    if text is None or "\0" in text[:100_000]:
+    # Some exports pad cells with NUL, but no header has one.
+    if text is None or re.match(r"[^\n]*\n?\x00", text[:100_000]):
         raise InputError(
             f"{path} is not text in {named or 'UTF-8, UTF-16 or Windows-1252'}. "
             "Name its encoding with --encoding, or save it in UTF-8."

@@ -76,7 +76,9 @@ def read_delimited(path: Path, target: str | None, encoding: str | None) -> Deli
     shape = _find_shape(head, target)
     title = "".join(islice(io.StringIO(head, newline=""), shape.header_line - 1))
     parsed = parse(text.utf8[len(title.encode()) :], shape)
-    layout = Layout(text.encoding, shape.separator, shape.newline, title, parsed.quoted)
+    line_end = re.search(r"\r?\n|\r(?!\r\n)", head)
+    newline = line_end[0] if line_end else "\n"
+    layout = Layout(text.encoding, shape.separator, newline, title, parsed.quoted)
     table = DelimitedTable(parsed.cells, layout, target)
     table.notes += text.notes + parsed.notes
     return table
@@ -84,8 +86,7 @@ def read_delimited(path: Path, target: str | None, encoding: str | None) -> Deli
 
 def _find_shape(head: str, target: str | None) -> Shape:
     """The header that is widest under any separator."""
-    line_end = re.search(r"\r\n?|\n", head)
-    newline, options = line_end[0] if line_end else "\n", []
+    options = []
     for separator in _SEPARATORS:
         reader = csv.reader(
             io.StringIO(head, newline=""), delimiter=separator, skipinitialspace=True
@@ -101,7 +102,7 @@ def _find_shape(head: str, target: str | None) -> Shape:
         # People leave off the separator before a blank label at the end of a line.
         least = width - same_name(header[-1], target)
         line = ends[index - 1] + 1 if index else 1
-        options.append((rank, Shape(separator, newline, width, least, line)))
+        options.append((rank, Shape(separator, width, least, line)))
     _, shape = max(options, key=lambda option: option[0])
     check_columns(shape.width)
     return shape

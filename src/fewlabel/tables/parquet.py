@@ -43,6 +43,10 @@ def read_parquet(path: Path) -> ParquetTable:
             check_columns(width := len(source.schema_arrow))
             check_memory(path, 24 * width * source.metadata.num_rows)
             return ParquetTable(source.read())
+        except pl.exceptions.ComputeError as error:
+            raise InputError(
+                f"{path} has a column of a type that cannot be read: {error}"
+            ) from error
         except (pa.ArrowException, OSError, UnicodeError) as error:
             raise InputError(f"{path} is damaged or cut off ({error}). Export it again.") from error
 

@@ -24,7 +24,6 @@ class Shape:
     """What a file's header tells of its rows. They have `width` cells, or at least `least`."""
 
     separator: str
-    newline: str
     width: int
     least: int
     header_line: int
@@ -53,13 +52,16 @@ def parse(body: bytes, shape: Shape) -> Parsed:
     separator, header = shape.separator.encode(), re.split(rb"[\r\n]", body[:_BLOCK], maxsplit=1)[0]
     if header.count(separator + b" ") == header.count(separator) > 0:  # As people type a list.
         body = re.sub(rf'(?<![^{shape.separator}\r\n]) *({_OPEN_QUOTE}")?'.encode(), rb"\1", body)
+    if b"\r" in body and re.search(rb"\r(?!\n)", body):  # polars knows one kind of line end.
+        text = rf"[^{shape.separator}\r\n]"
+        pattern = rf'((?<!{text}){_OPEN_QUOTE}"(?!{text}))|\r(?!\n)'
+        body = re.sub(pattern.encode(), lambda found: found[1] or b"\n", body)
     rows, quoted, notes = _measure(body, shape, quoted=True), True, []
     if rows is None or rows.joined.any():
         quoted = separator != b"\t"
         body = _with_paired_quotes(body, shape) if quoted else body
         rows = _measure(body, shape, quoted=quoted)
-    if rows is None:
-        raise InputError("The file mixes kinds of line ends. Save it again from a spreadsheet.")
+    assert rows is not None
     if rows.joined.any():
         row = np.argmax(rows.joined * (rows.quoted_separators + 1))
         notes.append(
@@ -74,7 +76,7 @@ def parse(body: bytes, shape: Shape) -> Parsed:
 
 def _measure(body: bytes, shape: Shape, *, quoted: bool) -> _Rows | None:
     """None unless every quote starts a cell, ends one or is doubled, as programs write them."""
-    separator, newline = shape.separator.encode(), shape.newline[-1].encode()
+    separator, newline = shape.separator.encode(), b"\n"
     quote = ord('"') if quoted else 0xFF  # UTF-8 never has this byte.
     blocks, start, is_open = [], 0, False
     while start < len(body):
@@ -91,7 +93,7 @@ def _measure(body: bytes, shape: Shape, *, quoted: bool) -> _Rows | None:
         inside = np.logical_xor.accumulate(marks == quote) ^ is_open
         ends, is_separator = np.flatnonzero(marks == ord(newline)), marks == ord(separator)
         counts = [_per_line(is_separator, ends), _per_line(is_separator & inside, ends)]
-        blank = np.diff(places[ends], prepend=-1) <= len(shape.newline)
+        blank = np.diff(places[ends], prepend=-1) <= len("\r\n")
         blocks.append((*counts, (counts[0] == shape.width - 1) | blank, inside[ends]))
         start, is_open = stop, inside[-1]
     if is_open:
@@ -137,12 +139,11 @@ def _cells(body: bytes, shape: Shape, rows: _Rows, *, quoted: bool) -> pl.DataFr
     # polars takes its width from the first line, and a start such as "x^2" for compression.
     padded = widest > shape.width or body.startswith(b"x")
     cells = pl.read_csv(
-        f"a{shape.separator * (widest - 1)}{shape.newline}".encode() + body if padded else body,
+        f"a{shape.separator * (widest - 1)}\n".encode() + body if padded else body,
         has_header=False,
         infer_schema=False,
         separator=shape.separator,
         quote_char='"' if quoted else None,
-        eol_char=shape.newline[-1],
         truncate_ragged_lines=True,
     )[int(padded) :]
     short = rows.widths < shape.least

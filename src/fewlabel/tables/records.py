@@ -12,7 +12,8 @@ import polars as pl
 HEAD_ROWS = 50
 """The header is among this many first rows."""
 _EXTRA_HEADERS = 3
-_NUMBER = r"^\W*\d"
+_CHECKED_COLUMNS = 20
+_NUMBER = re.compile(r"\W*\d")
 """How numbers start, with or without a sign or a unit, and most dates."""
 _GAP = r"(?i)\W*(n\W?[ad]|nan|nat|null|none|unknown|missing|tbd|inf|lo[dq])\W*|[-\u2013?.]+"
 _TOTAL = r"(?i)^(grand )?(total|sum)s?:?$"
@@ -27,7 +28,7 @@ def _folded(cell: object) -> str:
 
 
 def _is_number(cell: str) -> bool:
-    return bool(re.match(_NUMBER, cell))
+    return bool(_NUMBER.match(cell))
 
 
 def find_header(head: Sequence[Sequence[object]], target: str | None) -> int:
@@ -71,17 +72,20 @@ def rows_like(cells: pl.DataFrame, texts: Sequence[str | None]) -> np.ndarray:
     return same
 
 
+def _filled(cells: pl.DataFrame) -> list[dict[str, str]]:
+    """The text of each row's cells that are not blank, by column."""
+    rows = cells.cast(pl.String).iter_rows(named=True)
+    return [{name: c.strip() for name, c in row.items() if c and c.strip()} for row in rows]
+
+
 def count_extra_headers(cells: pl.DataFrame, target: str | None) -> int:
     """How many of the first rows hold units or more names: words, above columns of numbers."""
-    head = (
-        cells.head(HEAD_ROWS).cast(pl.String).select(pl.all().str.strip_chars().replace("", None))
-    )
+    head = _filled(cells.head(HEAD_ROWS))
     for count in range(min(_EXTRA_HEADERS, len(cells) - 3), 0, -1):
-        below = (column.drop_nulls() for column in head[count:])
-        numeric = {c.name for c in below if len(c) >= 3 and c.str.contains(_NUMBER).all()}
-        rows = [{k: v for k, v in row.items() if v} for row in head[:count].iter_rows(named=True)]
-        if all(_is_header(row, numeric, target) for row in rows) and not any(
-            _occurs(cell, cells[name][count:]) for row in rows for name, cell in row.items()
+        below = {name: [row[name] for row in head[count:] if name in row] for name in cells.columns}
+        numeric = {name for name, c in below.items() if len(c) >= 3 and all(map(_is_number, c))}
+        if all(_is_header(row, numeric, target) for row in head[:count]) and not any(
+            _occurs(cell, cells[name][count:]) for row in head[:count] for name, cell in row.items()
         ):
             return count
     return 0
@@ -105,13 +109,13 @@ def _letters(text: str) -> str:
 
 def ends_in_total(cells: pl.DataFrame, target: str | None) -> bool:
     """Whether the last row has only a caption and numbers, and is called a total or adds up."""
-    row = cells.tail(1).cast(pl.String).row(0, named=True)
-    filled = {name: cell.strip() for name, cell in row.items() if cell and cell.strip()}
+    (filled,) = _filled(cells.tail(1))
     captions = [name for name, cell in filled.items() if not _is_number(cell)]
     if len(captions) > 1 or len(cells) < 2:
         return False
     called = any(re.match(_TOTAL, filled[name]) for name in captions)
-    sums = [_adds_up(cells[name], 2 if called else 5) for name in filled if name not in captions]
+    numbers = [name for name in filled if name not in captions][:_CHECKED_COLUMNS]
+    sums = [_adds_up(cells[name], 2 if called else 5) for name in numbers]
     if not (called and target not in filled) and 2 * sum(sums) < max(len(sums), 1):
         return False
     names = [name for name in filled if name in (*captions, target)]
