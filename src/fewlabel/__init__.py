@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from fewlabel.methods.self_learning import SelfLearningClassifier as SelfLearningClassifier
     from fewlabel.methods.stumps import StumpBoostClassifier as StumpBoostClassifier
     from fewlabel.methods.tsvm import TransductiveSVM as TransductiveSVM
+    from fewlabel.run.job import Run as Run
     from fewlabel.storage import load as load
     from fewlabel.storage import save as save
 
@@ -31,6 +32,7 @@ _HOMES = {
     "GraphClassifier": "methods.propagation",
     "ManifoldClassifier": "methods.manifold",
     "MultinomialEMClassifier": "methods.multinomial_em",
+    "Run": "run.job",
     "TransductiveSVM": "methods.tsvm",
     "SelfLearningClassifier": "methods.self_learning",
     "StumpBoostClassifier": "methods.stumps",

@@ -84,7 +84,7 @@ def test_another_tolerance_pays_for_the_choice(run, answer):
     answer(SHEET)
     assert error_bound(0, 60, 162) < 0.04
     assert certify(run, "--max-error 4%")["accepted_rows"] == 0
-    assert certify(run, "--max-error 0.2")["accepted_rows"] == 162
+    assert certify(run, "--max-error 0.2")["covered_rows"] == 162
 
 
 def test_an_open_audit_is_not_learned_from_and_new_predictions_need_a_new_one(run, answer):
@@ -113,3 +113,44 @@ def test_files_may_be_sorted_meanwhile(run, tickets, answer, changed):
     output = pl.read_csv(OUTPUT, infer_schema=False).sort("id")
     assert output["fewlabel_label"].to_list() == tickets[1].tolist()
     assert OUTPUT.with_stem("labeled.edited-1").exists() == (OUTPUT in changed)
+
+
+@pytest.mark.parametrize(
+    ("known", "typed"),
+    [("A+", "A-"), ("1", "-2"), ("<50K", ">50K"), ("refund", "refunds"), ("👍", "👎"),
+     ("Dr", "Dr."), ("x2", "x²"), ("Masse", "Maße"), ("1.1", "1.10"), ("7", "007")],
+)  # fmt: skip
+def test_an_answer_that_is_near_the_prediction_is_wrong(run, tickets, answer, known, typed):
+    tickets[0].with_columns(pl.col("team").replace("billing", known)).write_csv("tickets.csv")
+    run(LABEL), run(AUDIT)
+    asked = answer(SHEET, lambda truth: [typed if each == "billing" else each for each in truth])
+    assert certify(run)["errors"] == sum(tickets[1][int(row)] == "billing" for row in asked) > 0
+
+
+def test_the_count_of_accepted_predictions_is_the_files(run, answer):
+    run(AUDIT)
+    answer(SHEET, spoiled("?", "Unsure"))
+    result = certify(run, "--max-error 0.3")
+    assert (result["errors"], result["unanswered"], result["covered_rows"]) == (2, 2, 162)
+    output = pl.read_csv(OUTPUT).filter(fewlabel_source="predicted", fewlabel_accepted=True)
+    assert result["accepted_rows"] == len(output) == 104
+
+
+def test_the_output_is_whole_or_refused_when_both_files_changed(run, tickets, answer):
+    run(AUDIT)
+    answer(SHEET)
+    rounded = pl.col("a").cast(float).round()
+    tickets[0].with_columns(rounded).write_csv("tickets.csv")
+    whole = pl.read_csv(OUTPUT, infer_schema=False)
+    whole.with_columns(rounded).write_csv(OUTPUT)
+    assert "Put either file back" in run(f"certify {RUN}").stderr
+    whole.with_columns(pl.col("id").cast(int)).reverse().write_csv(OUTPUT, quote_style="always")
+    assert certify(run)["errors"] == 0
+    assert pl.read_csv(OUTPUT)["fewlabel_label"].to_list() == tickets[1].tolist()[::-1]
+
+
+def test_a_damaged_map_is_named(run):
+    Path(RUN, "map.parquet").write_bytes(Path(RUN, "map.parquet").read_bytes()[:99])
+    assert "map.parquet is damaged" in run(AUDIT).stderr
+    Path(RUN, "map.parquet").unlink()
+    assert run(AUDIT).exit_code == 0

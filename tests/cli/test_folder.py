@@ -1,4 +1,5 @@
 import errno
+import json
 import os
 import shutil
 import subprocess
@@ -11,8 +12,8 @@ import polars as pl
 import pytest
 
 import fewlabel
-from fewlabel.run.folder import labeled_run
-from fewlabel.run.predictions import read_predictions
+from fewlabel.run.folder.predictions import read_predictions
+from fewlabel.run.opening import in_folder
 from fewlabel.tables import Table
 
 LABEL = "label tickets.csv --target team"
@@ -83,6 +84,12 @@ def in_new_process(line):
     return subprocess.Popen([sys.executable, "-m", "fewlabel", *line.split()])
 
 
+def assert_whole(folder):
+    assert len(read_predictions(folder)) == 180
+    assert all((FOLDER / audit.sheet).exists() for audit in folder.record.audits)
+    assert fewlabel.load(FOLDER / "model.zip").random_state == folder.fitted_source.seed
+
+
 class Killed(BaseException):
     pass
 
@@ -112,10 +119,7 @@ def test_a_kill_at_any_rename_leaves_one_whole_run(run, tickets, monkeypatch, li
         shutil.rmtree(FOLDER)
         Path("killed").rename(FOLDER)
         (FOLDER / "labeled.csv").write_text("corrected meanwhile")
-        with labeled_run(FOLDER) as folder:
-            assert len(read_predictions(folder)) == 180
-            assert all((FOLDER / audit.sheet).exists() for audit in folder.record.audits)
-            assert fewlabel.load(FOLDER / "model.zip").random_state == folder.summary.seed
+        in_folder(FOLDER, None, assert_whole)
         assert b"corrected meanwhile" in contents().values()
         shutil.rmtree(FOLDER)
         shutil.copytree("before", FOLDER)
@@ -128,3 +132,41 @@ def test_commands_at_once_each_get_their_turn(run, tickets):
     keys = [pl.read_csv(sheet)["fewlabel_key"] for sheet in (FOLDER / "sheets").iterdir()]
     assert pl.concat(keys).n_unique() == 40
     assert run(f"audit {FOLDER}").exit_code == 0
+
+
+def test_a_run_keeps_its_options_until_each_is_changed(run, tickets):
+    def labeled(options=""):
+        return json.loads(run(f"{LABEL} --json {options}").stdout)
+
+    first = labeled("--ignore a --id id --method poisson --keep-case --unlabeled NA")
+    run(SUGGEST)
+    again = labeled()
+    assert all(again[name] == first[name] for name in ("columns", "method", "classes"))
+    assert any("keeps its options --method poisson" in note for note in again["notes"])
+    changed = labeled("--ignore b --no-keep-case --forget method")
+    assert (changed["columns"]["a"], changed["columns"]["b"]) == ("number", "left out (--ignore)")
+    assert (changed["method"], len(changed["classes"])) == ("auto", 2)
+    assert run(f"{LABEL} --ignore nothing").exit_code == 1
+    assert labeled()["columns"] == changed["columns"]
+    assert len(labeled("--forget all")["classes"]) == 3
+    assert not any("keeps its options" in note for note in labeled()["notes"])
+
+
+@pytest.mark.parametrize(("mode", "closed"), [(0o600, 0o077), (0o640, 0o007)])
+def test_nothing_is_more_readable_than_the_source(run, tickets, answer, mode, closed):
+    Path("tickets.csv").chmod(mode)
+    tickets[0].write_csv("new.csv")
+    for line in (SUGGEST, LABEL, f"audit {FOLDER}", f"predict {FOLDER} new.csv"):
+        assert run(line).exit_code == 0
+    made = [FOLDER, *FOLDER.rglob("*"), Path("new.labeled.csv")]
+    assert [path for path in made if path.stat().st_mode & closed] == []
+    assert (FOLDER / "labeled.csv").stat().st_mode & 0o040 == mode & 0o040
+
+
+def test_output_in_a_code_page_that_lacks_a_class(run, tickets):
+    tickets[0].with_columns(pl.col("team").replace("billing", "猫")).write_csv("tickets.csv")
+    command = [sys.executable, "-m", "fewlabel", *LABEL.split(), "--method", "poisson"]
+    windows = os.environ | {"PYTHONIOENCODING": "cp1252"}
+    assert (
+        b"\\u732b" in subprocess.run(command, env=windows, capture_output=True, check=True).stdout
+    )

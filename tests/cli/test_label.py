@@ -74,7 +74,7 @@ def test_edges_carry_the_labels(run, header, with_noise):
     pl.DataFrame(table | ({"x": rng.random(200)} if with_noise else {})).write_csv("t.csv")
     assert "'ghost'" in run("label t.csv --target y --edges e.csv --id node").stderr
     assert np.mean((labeled("t.fewlabel")["fewlabel_label"] == "b").to_numpy() == truth) > 0.97
-    assert "--id" in run("label t.csv --target y --edges e.csv").stderr
+    assert "Pass its column as --id" in run("label t.csv --target y --forget id").stderr
     assert "cannot use" in run("label t.csv --target y --edges e.csv --method tsvm").stderr
 
 
@@ -177,3 +177,16 @@ def test_column_names_that_look_like_patterns(run, tickets, suffix):
     getattr(table, f"write_{suffix.replace('jsonl', 'ndjson')}")(f"t.{suffix}")
     columns = json.loads(run(f"label t.{suffix} --target team --ignore * --json").stdout)["columns"]
     assert (columns["* (column 1)"], columns["^b$ (column 2)"]) == ("left out (--ignore)", "number")
+
+
+def test_a_target_of_lists_and_of_joined_labels(run, tickets):
+    table, teams = tickets
+    lists = table.with_columns(pl.concat_list("team").list.drop_nulls())
+    lists.write_ndjson("t.jsonl")
+    assert "from 18 labels" in run("label t.jsonl --target team").stdout
+    assert pl.read_ndjson("t.fewlabel/labeled.jsonl")["fewlabel_label"].to_list() == teams.tolist()
+    lists.with_columns(pl.concat_list("team", "city")).write_parquet("u.parquet")
+    assert "gives each row one label" in run("label u.parquet --target team").stderr
+    joined = pl.col("team").replace({"NA": "legal#billing", "-1": "R&D"})
+    table.with_columns(joined).write_csv("tickets.csv")
+    assert "Note: 'legal#billing' may join several labels" in run(LABEL).stderr

@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import signal
 import socket
 import threading
@@ -14,7 +15,7 @@ import pytest
 from distributed import LocalCluster
 from support import blobs
 
-from fewlabel.run import problem
+from fewlabel.run.source import dataset
 
 LABEL = "label parts --target team"
 
@@ -35,7 +36,7 @@ def split(table, size, suffix="csv"):
 @pytest.mark.parametrize("on_cluster", [False, True])
 def test_the_whole_loop(run, tickets, answer, cluster, monkeypatch, on_cluster):
     (table, teams), where = tickets, f"--scheduler {cluster.scheduler_address}" * on_cluster
-    monkeypatch.setattr(problem, "SAMPLE_ROWS", 90)
+    monkeypatch.setattr(dataset, "SAMPLE_ROWS", 90)
     split(table, 45)
     table.clear().write_csv("parts/empty.csv")
     Path("parts/_SUCCESS").touch()
@@ -95,3 +96,28 @@ def test_mistakes(run, tickets, cluster):
 def test_a_file_too_big_for_memory_is_pointed_to_partitions(run, tickets, monkeypatch):
     monkeypatch.setattr("psutil.virtual_memory", lambda: SimpleNamespace(total=1000))
     assert "--scheduler" in run("label tickets.csv --target team").stderr
+
+
+def test_a_source_that_is_split_anew_keeps_its_answers_and_no_old_rows(run, tickets, answer):
+    split(tickets[0], 45)
+    answer(json.loads(run("suggest parts --target team --json").stdout)["sheet"])
+    run(LABEL)
+    Path("parts.fewlabel/labeled/part-03.csv").write_text("corrections")
+    shutil.rmtree("parts")
+    split(tickets[0].reverse(), 100)
+    assert "from 38 labels" in run(LABEL).stdout
+    assert len(pl.read_csv("parts.fewlabel/labeled/*", infer_schema=False)) == 180
+    assert Path("parts.fewlabel/labeled.edited/part-03.edited-1.csv").read_text() == "corrections"
+
+
+@pytest.mark.parametrize(
+    ("ids", "message"),
+    [
+        (pl.int_range(180) % 90, "repeats '0', in row 2 of part-00.csv and row 2 of part-01.csv"),
+        (pl.int_range(180).replace(100, None), "blank in row 12 of part-01.csv"),
+    ],
+)
+def test_identifiers_must_identify(run, tickets, monkeypatch, ids, message):
+    monkeypatch.setattr(dataset, "SAMPLE_ROWS", 20)
+    split(tickets[0].with_columns(id=ids), 90)
+    assert message in run(f"{LABEL} --id id").stderr

@@ -60,45 +60,82 @@ def test_answers_survive_a_sorted_resaved_and_extended_source(run, tickets, answ
     assert rows["fewlabel_label"].to_list() == teams[rows["id"].cast(int)].tolist()
 
 
-def test_blanks_typos_new_classes_and_lost_rows_are_reported(run, tickets, answer):
+def test_blanks_new_classes_and_lost_rows_are_reported(run, tickets, answer):
     run(f"suggest {SOURCE} --format csv")
-    asked = answer(SHEET, lambda answers: [None, "biling", " BILLING", "legal", *answers[4:]])
-    tickets[0].filter(pl.col("id") != asked[4]).write_csv("tickets.csv")
+    typed = [None, "biling", " BILLING", "legal", "?", "unsure"]
+    asked = answer(SHEET, lambda answers: [*typed, *answers[6:]])
+    tickets[0].filter(pl.col("id") != asked[6]).write_csv("tickets.csv")
     notes = run(f"label {SOURCE}").stderr
     for note in (
         "1 row with no answer",
-        "'biling' was read as 'billing'",
-        "answers: 'legal'",
+        "'biling' in row 20 of suggest-1.csv counts as a class of its own",
+        "The nearest other is 'billing'",
+        "No one was sure of 2 rows",
         "1 answer matched no row",
     ):
         assert note in notes
-    assert [given().get(int(row)) for row in asked[:4]] == [None, "billing", "billing", "legal"]
-
-
-@pytest.mark.parametrize(
-    ("known", "typed"), [("type A", "type B"), ("level10", "level11"), ("cat", "car")]
-)
-def test_classes_that_differ_on_purpose_are_no_typos(run, tickets, answer, known, typed):
-    tickets[0].with_columns(pl.col("team").replace("billing", known)).write_csv("tickets.csv")
-    run(f"suggest {SOURCE} --format csv --rows 1")
-    (row,) = answer(SHEET, lambda _: [typed])
+    expected = [None, "biling", "billing", "legal", None, None]
+    assert [given().get(int(row)) for row in asked[:6]] == expected
+    tickets[0].write_csv("tickets.csv")
     run(f"label {SOURCE}")
-    assert given()[int(row)] == typed
+    assert int(asked[6]) in given()
 
 
-def test_conflicts_name_both_places(run, tickets, answer):
-    run(f"suggest {SOURCE} --format csv --rows 1")
+def test_disagreements_are_all_listed_and_set_aside(run, tickets, answer):
+    run(f"suggest {SOURCE} --format csv --rows 5")
     copy = SHEET.with_stem("second opinion")
     copy.write_bytes(SHEET.read_bytes())
-    (row,) = answer(SHEET, lambda _: ["billing"])
-    answer(copy, lambda _: ["NA"])
-    message = run(f"label {SOURCE}").stderr
-    assert "'NA' in row 2 of second opinion.csv, and 'billing' in row 2 of suggest-1.csv" in message
+    *disputed, agreed = map(int, answer(SHEET, lambda _: ["billing"] * 5))
+    answer(copy, lambda _: ["NA"] * 4 + ["?"])
+    result = run(f"label {SOURCE}")
+    assert result.exit_code == 0
+    for line in range(3, 7):
+        both = f"'NA' in row {line} of second opinion.csv against 'billing' in row {line} of sug"
+        assert both in result.stderr
+    assert [given().get(row) for row in [*disputed, agreed]] == [None] * 4 + ["billing"]
     copy.unlink()
     table = tickets[0].clone()
-    table[int(row), "team"] = "NA"
+    table[agreed, "team"] = "NA"
     table.write_csv("tickets.csv")
-    assert f"'NA' in record {int(row) + 1} of tickets.csv, and" in run(f"label {SOURCE}").stderr
+    assert f"'NA' in record {agreed + 1} against 'billing'" in run(f"label {SOURCE}").stderr
+    assert [given().get(row) for row in [*disputed, agreed]] == ["billing"] * 4 + ["NA"]
+
+
+def test_answers_follow_their_sheet_and_outlive_it(run, tickets, answer):
+    run(f"suggest {SOURCE} --format csv --rows 2")
+    first, second = map(int, answer(SHEET, lambda _: ["legal", "legal"]))
+    run(f"label {SOURCE}")
+    (SHEET.parent / "done").mkdir()
+    moved = SHEET.rename(SHEET.parent / "done/ours.csv")
+    answer(moved, lambda _: ["sales", "sales"])
+    assert "disagree" not in run(f"label {SOURCE}").stderr
+    answer(moved, lambda _: ["sales", None])
+    run(f"label {SOURCE}")
+    moved.unlink()
+    assert "keeps 1 answer that done/ours.csv" in run(f"label {SOURCE}").stderr
+    assert (given().get(first), given().get(second)) == ("sales", None)
+    run("answers tickets.fewlabel --withdraw done/ours.csv")
+    run(f"label {SOURCE}")
+    assert first not in given()
+    history = json.loads(run("answers tickets.fewlabel --json").stdout)
+    assert [(each["by"], each["answer"]) for each in history if each["withdrawn"]] == (
+        [("suggest-1.csv", "legal")] * 2 + [("done/ours.csv", "sales")] * 2
+    )
+
+
+def test_a_sheet_that_was_sorted_without_its_keys_is_refused(run, tickets, answer):
+    run(f"suggest {SOURCE} --format csv")
+    answer(SHEET)
+    rows = pl.read_csv(SHEET, infer_schema=False)
+    rows.with_columns(pl.col("fewlabel_key").reverse()).write_csv(SHEET)
+    assert "only some columns are sorted" in run(f"label {SOURCE}").stderr
+
+
+def test_an_answer_never_becomes_a_formula(run, tickets, answer):
+    run(f"suggest {SOURCE} --format csv --rows 2")
+    asked = answer(SHEET, lambda _: ['=HYPERLINK("x")', "-2"])
+    run(f"label {SOURCE}")
+    assert [given()[int(row)] for row in asked] == ['\'=HYPERLINK("x")', "-2"]
 
 
 def test_a_sheet_has_a_drop_down_no_results_and_no_formulas(run, tickets):
@@ -116,8 +153,8 @@ def test_a_sheet_has_a_drop_down_no_results_and_no_formulas(run, tickets):
         "fewlabel_key",
     ]
     assert (first[0].value, first[-2].value, first[-2].data_type) == (None, "=1+1", "s")
-    assert book.active.data_validations.dataValidation[0].formula1 == "Classes!$A$1:$A$3"
-    assert [row[0] for row in book["Classes"].values] == ["-1", "billing", "NA"]
+    assert book.active.data_validations.dataValidation[0].formula1 == "Classes!$A$1:$A$4"
+    assert [row[0] for row in book["Classes"].values] == ["-1", "billing", "NA", "Unsure"]
     sheet = json.loads(run(f"suggest {SOURCE} --json --format csv").stdout)["sheet"]
     assert set(pl.read_csv(sheet)["remark"]) == {"'=1+1"}
 

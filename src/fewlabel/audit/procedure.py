@@ -10,6 +10,8 @@ from fewlabel.audit.sampling import Sample
 from fewlabel.errors import InputError, check_number
 from fewlabel.labels import as_vector, is_missing, plain_values
 
+CONFIDENCE = 0.95
+
 
 @dataclass(frozen=True)
 class Plan:
@@ -34,7 +36,9 @@ class Plan:
     least_rows: int
 
     @classmethod
-    def of(cls, population: int, rows: int, max_error: float, confidence: float = 0.95) -> Self:
+    def of(
+        cls, population: int, rows: int, max_error: float, confidence: float = CONFIDENCE
+    ) -> Self:
         check_number("rows", rows, 1, whole=True)
         check_number("max_error", max_error, 0, 1, strict=True)
         check_number("confidence", confidence, 0, 1, strict=True)
@@ -130,7 +134,7 @@ class Audit:
         rows: int = 300,
         max_error: float = 0.1,
         *,
-        confidence: float = 0.95,
+        confidence: float = CONFIDENCE,
         random_state: int | None = None,
     ) -> None:
         self.labels, confidences = as_vector(labels).copy(), np.asarray(confidences, float)

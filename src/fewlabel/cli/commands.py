@@ -1,7 +1,7 @@
-"""The commands. Each imports its step late, so that --help is quick."""
+"""The commands. Each calls one method of `Run`, which loads late so that --help is quick."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Argument, Exit, Option, Typer, echo
 
@@ -10,19 +10,19 @@ from fewlabel.cli import summaries
 from fewlabel.cli.console import perform
 from fewlabel.cli.options import (
     Encoding,
+    Folder,
     Form,
     Format,
     Json,
     Out,
-    Run,
+    Request,
     Scheduler,
-    Seed,
     Sheet,
     as_share,
     reads_source,
 )
-from fewlabel.run.methods import DEFAULT_METHOD, METHODS
-from fewlabel.run.options import Source
+from fewlabel.run.methods import METHODS
+from fewlabel.run.options import Source, checked_options
 
 app = Typer(
     add_completion=False,
@@ -48,13 +48,22 @@ def main(
     """Label a whole table from a few labeled rows, and learn how many labels may be wrong."""
 
 
+def _run(request: Request | Path, out: Path | None = None, scheduler: str | None = None) -> Any:
+    class CommandRun(fewlabel.Run):
+        @staticmethod
+        def phrased(message: str) -> str:
+            return message  # The steps' messages name commands and options already.
+
+    if isinstance(request, Path):
+        return CommandRun.open(request, scheduler=scheduler)
+    return CommandRun(request.path, request.target, out=out, scheduler=scheduler, **request.options)
+
+
 @app.command()
-@reads_source
+@reads_source()
 def label(
-    source: Source,
-    method: Annotated[str, Option(help=f"One of {_METHODS}.", metavar="NAME")] = DEFAULT_METHOD,
+    request: Request,
     out: Out = None,
-    seed: Seed = 0,
     as_json: Json = False,
     scheduler: Scheduler = None,
     abandon_audit: Annotated[
@@ -63,41 +72,43 @@ def label(
 ) -> None:
     """Label every row whose target cell is blank."""
     with perform(summaries.labeled, as_json) as show:
-        from fewlabel.run.steps.label import label
-
-        show(
-            label(
-                source,
-                method=method,
-                out=out,
-                seed=seed,
-                scheduler=scheduler,
-                abandon_audit=abandon_audit,
-            )
-        )
+        show(_run(request, out, scheduler).label(abandon_audit=abandon_audit))
 
 
 @app.command()
-@reads_source
+@reads_source("method")
 def suggest(
-    source: Source,
+    request: Request,
     rows: Annotated[int, Option(help="How many.", min=1, max=10_000)] = 20,
     form: Format = Form.xlsx,
     out: Out = None,
-    seed: Seed = 0,
     as_json: Json = False,
     scheduler: Scheduler = None,
 ) -> None:
     """Add a sheet of the rows most worth labeling."""
     with perform(summaries.suggested, as_json) as show:
-        from fewlabel.run.steps.suggest import suggest
+        show(_run(request, out, scheduler).suggest_sheet(rows, form))
 
-        show(suggest(source, rows=rows, form=form, out=out, seed=seed, scheduler=scheduler))
+
+@app.command()
+def answers(
+    run: Folder,
+    withdraw: Annotated[
+        str | None,
+        Option(help="Take back those of a person, or of a sheet that is gone.", metavar="NAME"),
+    ] = None,
+    as_json: Json = False,
+) -> None:
+    """Show who gave the run's answers, and when."""
+    with perform(summaries.answered, as_json) as show:
+        if withdraw is not None:
+            _run(run).withdraw(withdraw)
+        show(_run(run).answers().to_dicts())
 
 
 @app.command()
 def audit(
-    run: Run,
+    run: Folder,
     rows: Annotated[int, Option(help="How many to check.", min=1, max=100_000)] = 300,
     max_error: Annotated[
         str, Option(help="The tolerable share of wrong labels.", metavar="SHARE")
@@ -108,14 +119,12 @@ def audit(
 ) -> None:
     """Add a sheet of random rows for a person to check."""
     with perform(summaries.drawn, as_json) as show:
-        from fewlabel.run.steps.audit import audit
-
-        show(audit(run, rows=rows, max_error=as_share(max_error), form=form, scheduler=scheduler))
+        show(_run(run, scheduler=scheduler).audit_sheet(rows, as_share(max_error), form))
 
 
 @app.command()
 def certify(
-    run: Run,
+    run: Folder,
     max_error: Annotated[
         str | None,
         Option(help="Another tolerance than the audit's, at a cost in rows.", metavar="SHARE"),
@@ -125,15 +134,13 @@ def certify(
 ) -> None:
     """Turn the filled audit into a guarantee."""
     with perform(summaries.certified, as_json) as show:
-        from fewlabel.run.steps.certify import certify
-
         tolerance = None if max_error is None else as_share(max_error)
-        show(certify(run, max_error=tolerance, scheduler=scheduler))
+        show(_run(run, scheduler=scheduler).certify(tolerance))
 
 
 @app.command()
 def predict(
-    run: Run,
+    run: Folder,
     new: Annotated[Path, Argument(help="A file or folder with the same columns.", metavar="FILE")],
     out: Annotated[
         Path | None, Option(help="By default, FILE.labeled.csv or the like.", metavar="PATH")
@@ -145,15 +152,13 @@ def predict(
 ) -> None:
     """Label a new file with a run's model."""
     with perform(summaries.predicted, as_json) as show:
-        from fewlabel.run.steps.predict import predict
-
-        show(predict(run, new, out=out, encoding=encoding, sheet=sheet, scheduler=scheduler))
+        show(_run(run, scheduler=scheduler).predict(new, out, encoding=encoding, sheet=sheet))
 
 
 @app.command()
-@reads_source
+@reads_source("method", "forget")
 def evaluate(
-    source: Source,
+    request: Request,
     labels: Annotated[
         list[int] | None, Option(help="How many labels to keep. Repeatable.", metavar="N")
     ] = None,
@@ -163,22 +168,15 @@ def evaluate(
     ] = None,
     repeats: Annotated[int, Option(help="Draws of the labels for each count.", min=1)] = 3,
     rows: Annotated[int, Option(help="Use a sample of at most this many rows.", min=2)] = 5000,
-    seed: Seed = 0,
     as_json: Json = False,
 ) -> None:
     """Hide a labeled file's labels, and compare methods."""
     with perform(summaries.evaluated, as_json) as show:
         from fewlabel.run.steps.evaluate import evaluate
 
+        source = Source(request.path, request.target, **checked_options(request.options))
         show(
-            evaluate(
-                source,
-                labels=labels or (),
-                methods=method or (),
-                repeats=repeats,
-                rows=rows,
-                seed=seed,
-            )
+            evaluate(source, labels=labels or (), methods=method or (), repeats=repeats, rows=rows)
         )
 
 
@@ -190,6 +188,6 @@ def demo(
 ) -> None:
     """Label 1,797 digits from 50 labels, and mark the result."""
     with perform(summaries.demonstrated) as show:
-        from fewlabel.run.steps.demo import demo
+        from fewlabel.run.demo import demo
 
         show(demo(out))

@@ -2,10 +2,12 @@
 
 import json
 import logging
+import sys
 import warnings
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import asdict
+from io import TextIOWrapper
 from typing import Any
 
 from typer import Exit, echo
@@ -18,6 +20,9 @@ def perform(
     describe: Callable[[Any], Iterable[str]], as_json: bool = False
 ) -> Iterator[Callable[[Any], None]]:
     """Show a step's progress, and then its notes and result. A user's mistake becomes a message."""
+    for stream in (sys.stdout, sys.stderr):  # A code page may lack a character of a class's name.
+        if isinstance(stream, TextIOWrapper):
+            stream.reconfigure(errors="backslashreplace")
     results: list[Any] = []
     try:
         with _progress(), warnings.catch_warnings(record=True) as caught:
@@ -30,7 +35,7 @@ def perform(
     for note in dict.fromkeys(notes):
         echo(f"Note: {printable(note)}", err=True)
     lines = map(printable, describe(result))
-    echo(json.dumps(asdict(result), indent=2) if as_json else "\n".join(lines))
+    echo(json.dumps(result, indent=2, default=asdict) if as_json else "\n".join(lines))
 
 
 def printable(text: str) -> str:

@@ -3,21 +3,19 @@
 from __future__ import annotations
 
 import shlex
+from collections import Counter
 from collections.abc import Iterator, Sequence
+from operator import itemgetter
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from fewlabel.errors import counted, listing
-from fewlabel.report import wording
+from fewlabel.run import wording
 
 if TYPE_CHECKING:
-    from fewlabel.report.data import LabelSummary
-    from fewlabel.run.steps.audit import Draw
-    from fewlabel.run.steps.certify import Certified
-    from fewlabel.run.steps.demo import Demo
+    from fewlabel.run.demo import Demo
+    from fewlabel.run.results import Draw, Guarantee, LabelSummary, Prediction, Suggestion
     from fewlabel.run.steps.evaluate import Evaluation
-    from fewlabel.run.steps.predict import Prediction
-    from fewlabel.run.steps.suggest import Suggestion
 
 _MOST_CLASSES = 12
 
@@ -47,6 +45,16 @@ def suggested(result: Suggestion) -> Iterator[str]:
     yield f"Fill in its column {result.target!r} and save it. Then run label or suggest."
 
 
+def answered(answers: list[dict[str, str | None]]) -> Iterator[str]:
+    standing = [each for each in answers if not each["withdrawn"]]
+    withdrawn = len(answers) - len(standing)
+    yield f"The run holds {counted(len(standing), 'answer')}, besides {withdrawn:,} withdrawn."
+    latest = {str(each["by"]): str(each["at"]) for each in sorted(standing, key=itemgetter("at"))}
+    counts = Counter(each["by"] for each in standing)
+    rows = [[by, f"{counts[by]:,}", at] for by, at in latest.items()]
+    yield from _table(["From", "Answers", "Latest"], rows) if rows else []
+
+
 def drawn(draw: Draw) -> Iterator[str]:
     tolerance = f"{100 * draw.max_error:g}%"
     yield f"Drew {draw.rows:,} of the {draw.predicted_rows:,} predictions at random."
@@ -64,11 +72,11 @@ def drawn(draw: Draw) -> Iterator[str]:
         )
         yield f"At the estimated error of {wording.percent(draw.estimated_error)}, {need}."
     yield from ["", f"Fill in the column {draw.target!r} of {draw.sheet}"]
-    yield "Do not look at the predictions, and skip no row: a blank counts as wrong."
+    yield "Do not look at the predictions, and skip no row: a blank or unsure one counts as wrong."
     yield f"Then run: fewlabel certify {_folder(Path(draw.sheet).parent)}"
 
 
-def certified(result: Certified) -> Iterator[str]:
+def certified(result: Guarantee) -> Iterator[str]:
     verdict, *details = wording.guarantee(result)
     yield from [f"Guarantee: {verdict}", *details]
     yield from (f"Earlier audit, {line}." for line in result.earlier_audits)

@@ -1,1 +1,1 @@
-"""Plain data about a run, put into words and rendered as a page."""
+"""Plain data about a run, rendered as a page."""

@@ -1,78 +1,61 @@
-"""What a report shows, as plain data. A run stores all but `Report` itself in its run.json."""
+"""What a report shows, as plain data. None of it is stored."""
 
 from dataclasses import dataclass
 
 
-@dataclass
-class ClassCount:
+@dataclass(frozen=True)
+class Bar:
     name: str
     given: int
     predicted: int
 
 
-@dataclass
-class Suspect:
-    """A given label that looks wrong. `row` counts the file's records from 1."""
+@dataclass(frozen=True)
+class Dot:
+    """A row on the map. `code` is its position in `Report.classes`."""
 
-    file: str
-    row: int
+    x: float
+    y: float
+    code: int
+    given: bool
+
+
+@dataclass(frozen=True)
+class Doubt:
+    place: str
     given: str
     likelier: str
-    confidence: float
 
 
-@dataclass
-class LabelSummary:
-    """What `label` did. The errors are estimates, and None where there is none."""
+@dataclass(frozen=True)
+class Accepted:
+    """The share of the predictions that a guarantee covers, and its tolerance."""
 
-    output: str
-    report: str
-    method: str
-    seed: int
-    rows: int
-    given: int
-    predicted: int
-    estimated_error: float | None
-    estimated_error_interval: list[float] | None
-    labels_only_error: float | None
-    unlabeled_helped: bool | None
-    unfamiliar_rows: int
-    suspect_labels: list[Suspect]
-    weights: dict[str, float]
-    classes: list[ClassCount]
-    columns: dict[str, str]
-    used_links: bool
-    notes: list[str]
-
-
-@dataclass
-class Guarantee:
-    """An audit's two claims about the predicted rows. See `fewlabel.audit.Certificate`."""
-
-    error_bound: float
-    accepted_rows: int
-    predicted_rows: int
+    share: float
     max_error: float
-    confidence: float
-    checked: int
-    errors: int
-    unanswered: int
 
 
-@dataclass
+@dataclass(frozen=True)
 class Report:
     """A curve has pairs of a share of the predictions, most confident first, and their error.
 
-    A point has two coordinates, a position in `summary.classes`, and whether its label was given.
-    A next step has its purpose and its command.
+    `columns` has the names of the columns by their use, and `next_steps` a command by its purpose.
     """
 
     source: str
     target: str
-    summary: LabelSummary
-    guarantee: Guarantee | None
+    method: str
+    seed: int
+    verdict: list[str]
+    accepted: Accepted | None
+    audits: list[str]
+    helped: str | None
+    weights: dict[str, float]
+    classes: list[Bar]
     estimated_curve: list[tuple[float, float]]
     audited_curve: list[tuple[float, float]]
-    points: list[tuple[float, float, int, bool]]
-    audits: list[str]
-    next_steps: list[tuple[str, str]]
+    dots: list[Dot]
+    suspects: list[Doubt]
+    columns: dict[str, list[str]]
+    notes: list[str]
+    next_steps: dict[str, str]

@@ -1,12 +1,12 @@
 """A report as one HTML page, with no script and nothing to fetch."""
 
+from dataclasses import replace
 from importlib.resources import files
 
 import numpy as np
 from jinja2 import Environment, StrictUndefined
 
-from fewlabel.report import wording
-from fewlabel.report.data import Report
+from fewlabel.report.data import Dot, Report
 
 # Paul Tol's muted scheme, which color-blind readers can tell apart. Further classes are gray.
 _COLORS = ["#332288", "#cc6677", "#117733", "#ddcc77", "#88ccee", "#882255", "#44aa99", "#999933",
@@ -16,29 +16,28 @@ _ERROR_STEPS = 0.0025, 0.005, 0.01, 0.02, 0.03, 0.05, 0.1, 0.15, 0.2, 0.25
 
 
 def render(report: Report) -> str:
-    classes = report.summary.classes
+    classes = report.classes
     by_size = sorted(range(len(classes)), key=lambda code: -classes[code].predicted)
     colors = dict.fromkeys(by_size, _OTHERS) | dict(zip(by_size, _COLORS, strict=False))
     worst = max((error for _, error in report.estimated_curve + report.audited_curve), default=0)
-    worst = max(worst, report.guarantee.max_error if report.guarantee else 0)
+    worst = max(worst, report.accepted.max_error if report.accepted else 0)
     template = files(__package__).joinpath("page.html").read_text("utf-8")
     environment = Environment(autoescape=True, undefined=StrictUndefined, trim_blocks=True)
     environment.filters["count"] = "{:,}".format
     return environment.from_string(template).render(
-        **vars(report),
-        words=wording,
+        vars(report),
         colors=colors,
         named=len(_COLORS),
         error_step=next(step for step in _ERROR_STEPS if 4 * step >= worst),
-        dots=_dots(report.points),
+        dots=_fitted(report.dots),
     )
 
 
-def _dots(points: list[tuple[float, float, int, bool]]) -> list[tuple[float, float, int, bool]]:
-    """The points in a square of side 100. A few far ones go to its edge, to leave the rest room."""
-    if not points:
+def _fitted(dots: list[Dot]) -> list[Dot]:
+    """The dots in a square of side 100. A few far ones go to its edge, to leave the rest room."""
+    if not dots:
         return []
-    places = np.array([point[:2] for point in points])
+    places = np.array([(dot.x, dot.y) for dot in dots])
     low, high = np.quantile(places, [0.005, 0.995], axis=0)
     places = 100 * np.clip((places - low + 1e-9) / (high - low + 2e-9), 0, 1)
-    return [(x, y, *p[2:]) for (x, y), p in zip(places.round(1).tolist(), points, strict=True)]
+    return [replace(d, x=x, y=y) for d, (x, y) in zip(dots, places.round(1).tolist(), strict=True)]

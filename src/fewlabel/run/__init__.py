@@ -1,1 +1,1 @@
-"""The steps of a job, and the run folder that they share."""
+"""One job from the first label to the guarantee: `Run`, its steps and its folder."""

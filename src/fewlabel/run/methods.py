@@ -22,7 +22,6 @@ METHODS: dict[str, tuple[str, dict[str, Any]]] = {
     "poisson": ("GraphClassifier", {"method": "poisson"}),
     "neural": ("neural.NeuralClassifier", {}),
 }
-DEFAULT_METHOD = "auto"
 
 
 def make_estimator(
@@ -32,12 +31,12 @@ def make_estimator(
     check_choice("--method", method, METHODS)
     name, parameters = METHODS[method]
     estimator = attrgetter(name)(fewlabel)(unlabeled=None, **parameters)
-    if "random_state" in estimator.get_params():
-        estimator.set_params(random_state=seed)
-    if getattr(estimator, "text_model", TEXT_MODEL):
-        estimator.text_model = text_model
-    estimator.features = features
-    return estimator
+    settings = {"random_state": seed, "features": features}
+    if estimator.get_params().get("text_model"):  # A model of counts reads text as words alone.
+        settings["text_model"] = text_model
+    return estimator.set_params(
+        **{k: v for k, v in settings.items() if k in estimator.get_params()}
+    )
 
 
 def takes_links(estimator: Any) -> bool:

@@ -1,19 +1,23 @@
-"""How to read a file for a job. Importing this loads nothing heavy."""
+"""The options that a run keeps from step to step. Importing this loads nothing heavy."""
 
 import shlex
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, fields
 from pathlib import Path
+from typing import Any
 
 from fewlabel.defaults import TEXT_MODEL
+from fewlabel.errors import InputError, listing
 
 
 @dataclass(frozen=True)
 class Source:
-    """A file or a folder of partitions, its target column, and the user's say on reading them."""
+    """A file or a folder of partitions, its target column, and the user's options for them."""
 
     path: Path
     target: str
+    method: str = "auto"
+    seed: int = 0
     encoding: str | None = None
     sheet: str | None = None
     unlabeled: Sequence[str] = ()
@@ -25,19 +29,36 @@ class Source:
     features: Sequence[str] = ()
     text_model: str = TEXT_MODEL
 
-    @property
-    def default_folder(self) -> Path:
-        path = self.path if self.path.name not in ("", "..") else self.path.resolve()
-        return path.with_name(f"{path.name if path.is_dir() else path.stem}.fewlabel")
 
-    def arguments(self, folder: Path) -> str:
-        """This source and its run folder, as a command line names them."""
-        words = [str(self.path)]
-        for field in fields(self)[1:]:
-            value, flag = getattr(self, field.name), f"--{field.name.replace('_', '-')}"
-            if value is True:
-                words.append(flag)
-            elif value and value != field.default:
-                values = [value] if isinstance(value, str | Path) else value
-                words += [word for each in values for word in (flag, str(each))]
-        return shlex.join(words + ["--out", str(folder)] * (folder != self.default_folder))
+DEFAULTS: dict[str, Any] = {field.name: field.default for field in fields(Source)[2:]}
+
+
+def checked_options(options: Mapping[str, Any]) -> dict[str, Any]:
+    """Options in the types of `Source`. One name may stand for a list, and None for the default."""
+    if unknown := set(options) - set(DEFAULTS):
+        raise InputError(
+            f"There is no option {listing(unknown)}. The options are {listing(DEFAULTS, 20)}."
+        )
+    checked = {name: DEFAULTS[name] if value is None else value for name, value in options.items()}
+    for name, value in checked.items():
+        if DEFAULTS[name] == ():
+            checked[name] = tuple(map(str, [value] if isinstance(value, str | int) else value))
+    if "text_model" in options:  # As for the estimators, None turns the text model off.
+        model = str(options["text_model"] or "none")
+        checked["text_model"] = str(Path(model).resolve()) if Path(model).is_dir() else model
+    return checked
+
+
+def as_flags(options: Mapping[str, Any]) -> str:
+    """Options as a command line gives them."""
+    words = []
+    for name, value in options.items():
+        flag = f"--{name.replace('_', '-')}"
+        values = value if isinstance(value, list | tuple) else [value]
+        words += [flag] if value is True else [word for v in values for word in (flag, str(v))]
+    return shlex.join(words)
+
+
+def default_folder(source: Path) -> Path:
+    source = source if source.name not in ("", "..") else source.resolve()
+    return source.with_name(f"{source.name if source.is_dir() else source.stem}.fewlabel")

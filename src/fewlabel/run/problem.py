@@ -1,156 +1,110 @@
-"""A data set and the answers in its sheets, read into what an estimator takes."""
+"""A data set and the answers about its rows, as what an estimator takes."""
 
-import logging
-from contextlib import suppress
+from collections import defaultdict
+from collections.abc import Collection
 from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 import polars as pl
 
-from fewlabel.errors import InputError, counted
+from fewlabel.errors import counted
 from fewlabel.labels import Labels
-from fewlabel.run.answers import check_agreement, conflict, tidy_answers, unmatched_note
-from fewlabel.run.folder import RunFolder
-from fewlabel.run.links import read_links
-from fewlabel.run.options import Source
-from fewlabel.run.pieces import Columns, Rows, Wanted, open_piece, piece_names, read_rows, take_rows
-from fewlabel.run.sheets import Answer
-from fewlabel.run.target import as_label_text, class_key, is_blank, read_target
-from fewlabel.run.workers import Map, here
-from fewlabel.tables import NoRows, Table
-
-logger = logging.getLogger(__name__)
-
-SAMPLE_ROWS = 30_000
-"""About this many unlabeled rows of a partitioned data set are learned from."""
+from fewlabel.run.answers.sheets import Answers
+from fewlabel.run.answers.store import Answer
+from fewlabel.run.answers.tally import tally, unused_note
+from fewlabel.run.folder.folder import RunFolder
+from fewlabel.run.source.dataset import Dataset, read_dataset
+from fewlabel.run.source.links import read_links
+from fewlabel.run.source.target import label_texts, read_target
+from fewlabel.run.workers import Map
 
 
 @dataclass(frozen=True)
 class Problem:
-    """All rows of a file, which is then `table`, or a sample of a partitioned data set's."""
+    """`labels`, `links` and `asked` go by the rows of `data.cells`."""
 
-    source: Source
-    table: Table | None
-    columns: Columns
-    pieces: list[Rows]
-    cells: pl.DataFrame
+    data: Dataset
     labels: Labels
+    source_classes: list[str]
     links: Any
     notes: list[str]
+    asked: Collection[int] = ()
+
+    @classmethod
+    def of(cls, data: Dataset) -> "Problem":
+        """With the source's own labels alone."""
+        labels, notes = read_target(_target(data), data.source)
+        notes += dict.fromkeys(note for piece in data.pieces for note in piece.notes)
+        links = data.source.edges and read_links(data.source, data.cells, data.columns, notes)
+        return cls(data, labels, labels.classes.tolist(), links, notes)
 
     @property
     def features(self) -> pl.DataFrame | None:
-        names = self.columns.features
-        return self.cells.select(names) if names else None
+        names = self.data.columns.features
+        return self.data.cells.select(names) if names else None
 
     @property
-    def forced_features(self) -> list[str] | None:
-        """Columns that the user named are used, whatever they look like."""
-        return self.columns.features if self.source.features else None
+    def reading(self) -> dict[str, Any]:
+        """How an estimator reads the columns. Named ones are used, whatever they look like."""
+        source = self.data.source
+        named = self.data.columns.features if source.features else None
+        return {"text_model": source.text_model, "features": named}
 
     @property
     def y(self) -> np.ndarray:
         """Each row's position in `labels.classes`, or NaN."""
         return np.where(self.labels.codes < 0, np.nan, self.labels.codes)
 
-    @property
-    def keys(self) -> np.ndarray:
-        return np.concatenate([piece.keys for piece in self.pieces])
-
-    @property
-    def asked(self) -> dict[str, int]:
-        """The row of each key in the sheets, answered or not."""
-        starts = np.cumsum([0, *(len(piece.keys) for piece in self.pieces)]).tolist()
-        pieces = zip(starts, self.pieces, strict=False)
-        return {key: start + row for start, p in pieces for key, row in p.answered.items()}
-
-    def place(self, row: int) -> tuple[str, int]:
-        """A row's file, and its number among that file's records."""
-        for piece in self.pieces:
-            if row < len(piece.positions):
-                break
-            row -= len(piece.positions)
-        return piece.name or self.source.path.name, int(piece.positions[row]) + 1
-
 
 def read_problem(
-    source: Source,
-    folder: RunFolder | None = None,
-    lines: list[Answer] | None = None,
-    seed: int = 0,
-    run: Map = here,
+    folder: RunFolder, answers: Answers, spread: Map, withheld: Collection[str] = ()
 ) -> Problem:
-    """`lines` are those of the folder's sheets."""
-    logger.info("Reading %s", source.path.name)
-    names, lines = piece_names(source.path), lines or []
-    first, table = _first_table(source, names)
-    columns = Columns.of(table, source)
-    ways = folder.record.keys if folder else []
-    wanted = Wanted(columns, ways, [line.key for line in lines], 1, seed)
-    if first:
-        if source.edges:
-            raise InputError("--edges needs all rows at once. Pass one file, not a folder.")
-        size = sum((source.path / name).stat().st_size for name in names)
-        rate = SAMPLE_ROWS * (source.path / first).stat().st_size / (size * len(table.rows))
-        everywhere = replace(source, path=source.path.resolve())
-        found = run(read_rows, [(name, everywhere, replace(wanted, rate=rate)) for name in names])
-        pieces = [rows for rows in found if rows]
-    else:
-        pieces = [
-            take_rows(table, "", folder.record.source_sha256 if folder else "", source, wanted)
-        ]
-    cells = _stacked([piece.cells for piece in pieces])
-    texts = (
-        as_label_text(cells[columns.target])
-        if columns.target
-        else pl.repeat(None, len(cells), dtype=pl.String, eager=True)
-    )
-    labels, notes = read_target(texts, source)
-    notes += dict.fromkeys(note for piece in pieces for note in piece.notes)
-    links = read_links(source, cells, columns, notes) if source.edges else None
-    problem = Problem(
-        source, None if first else table, columns, pieces, cells, labels, links, notes
-    )
-    return _with_answers(problem, texts, lines) if lines else problem
+    """The rows with `withheld` keys count as asked, but their answers teach nothing."""
+    index, keys = answers.store.rows, list(dict.fromkeys([*answers.asked, *withheld]))
+    source, sha256 = folder.source, folder.record.source_sha256
+    data = read_dataset(source, sha256, index.identities, index.digests(keys), spread)
+    found = index.find(keys, data)
+    data = data.including(list(found.values()))
+    rows = dict(zip(found, data.held(list(found.values())).tolist(), strict=True))
+    problem = replace(Problem.of(data), asked=list(rows.values()))
+
+    by_row, unused, hidden = defaultdict[int, list[Answer]](list), list[Answer](), set(withheld)
+    for key, given in answers.store.standing().items():
+        if key not in hidden:
+            (by_row[rows[key]] if key in rows else unused).extend(given)
+    problem = _with_answers(problem, by_row)
+    notes = [*problem.notes, *answers.notes, *answers.blank_notes(), *unused_note(unused)]
+    return replace(problem, notes=list(dict.fromkeys(notes)))
 
 
-def _first_table(source: Source, names: list[str]) -> tuple[str, Table]:
-    for name in names[:-1]:
-        with suppress(NoRows):
-            return name, open_piece(source.path / name, source)
-    return names[-1], open_piece(source.path / names[-1], source)
+def _target(data: Dataset) -> pl.Series:
+    if not data.columns.target:
+        return pl.repeat("", len(data.cells), eager=True)
+    return label_texts(data.cells[data.columns.target])
 
 
-def _stacked(frames: list[pl.DataFrame]) -> pl.DataFrame:
-    try:
-        return pl.concat(frames, how="vertical_relaxed")
-    except pl.exceptions.PolarsError as error:
-        raise InputError(
-            f"A column's type differs between the partitions ({error}). Save them alike."
-        ) from error
-
-
-def _with_answers(problem: Problem, texts: pl.Series, lines: list[Answer]) -> Problem:
-    source, rows = problem.source, problem.asked
-    answers, notes = tidy_answers(lines, problem.labels.classes.tolist(), source)
-    notes += unmatched_note([answer for key, answer in answers.items() if key not in rows])
-    by_row: dict[int, Answer] = {}
-    for row, answer in ((rows[key], each) for key, each in answers.items() if key in rows):
-        check_agreement(by_row.setdefault(row, answer), answer)
-        own = texts[row] or ""
-        keys = {class_key(text, source.keep_case) for text in (own, answer.text)}
-        if not is_blank(own, source) and len(keys) > 1:
-            file, number = problem.place(row)
-            raise conflict(own, f"record {number:,} of {file}", answer)
-    if not by_row:
-        return replace(problem, notes=problem.notes + notes)
-    texts = texts.clone().scatter(list(by_row), [answer.text for answer in by_row.values()])
-    labels, spelling_notes = read_target(texts, source)
-    notes = [
-        *problem.notes,
-        *spelling_notes,
-        f"The sheets gave {counted(len(by_row), 'label')}.",
-        *notes,
+def _with_answers(problem: Problem, by_row: dict[int, list[Answer]]) -> Problem:
+    """A label in the source is kept, whatever the answers say."""
+    data, classes, codes = problem.data, problem.source_classes, problem.labels.codes
+    tallied = tally(by_row, classes, data.source)
+    new = {row: name for row, name in tallied.labels.items() if codes[row] < 0}
+    notes = [f"The answers gave {counted(len(new), 'label')}."] * bool(new) + tallied.notes
+    # Which of several identical rows has which label cannot be known, and does not matter.
+    exact = data.keys["exact"].gather(data.positions)
+    in_source = set(zip(exact.gather(problem.labels.labeled), problem.labels.given, strict=True))
+    overruled = [
+        f"{classes[codes[row]]!r} in record {data.place(data.positions[row]).record + 1:,} "
+        f"against {name!r} {by_row[row][0].place}"
+        for row, name in tallied.labels.items()
+        if row not in new
+        and not (name in classes and (exact[row], classes.index(name)) in in_source)
     ]
-    return replace(problem, labels=labels, notes=list(dict.fromkeys(notes)))
+    if overruled:
+        notes.append(
+            f"The source disagrees with the answers on {counted(len(overruled), 'row')}, and its "
+            f"labels are kept: {'; '.join(overruled)}."
+        )
+    texts = pl.Series("text", [*classes, ""]).gather(codes).scatter(list(new), list(new.values()))
+    labels, class_notes = read_target(texts, data.source)
+    return replace(problem, labels=labels, notes=[*problem.notes, *class_notes, *notes])

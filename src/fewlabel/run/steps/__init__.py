@@ -1,1 +1,1 @@
-"""One step of a job a file. Each command of the command line calls one."""
+"""One step of a job a file. Each method of `Run` calls one."""

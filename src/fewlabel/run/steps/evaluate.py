@@ -17,8 +17,9 @@ from fewlabel.features.scaling import learn_scaling
 from fewlabel.model_selection import hide_labels
 from fewlabel.run.methods import METHODS, make_estimator, takes_links
 from fewlabel.run.options import Source
-from fewlabel.run.problem import Problem, read_problem
-from fewlabel.run.target import check_classes
+from fewlabel.run.problem import Problem
+from fewlabel.run.source.dataset import read_dataset
+from fewlabel.run.source.target import check_classes
 
 logger = logging.getLogger(__name__)
 
@@ -52,17 +53,16 @@ def evaluate(
     methods: Sequence[str] = (),
     repeats: int = 3,
     rows: int = 5000,
-    seed: int = 0,
 ) -> Evaluation:
     """Every method gets the same labels. Rows with no label stay unlabeled, and are not scored."""
     for method in methods:
         check_choice("--method", method, [*METHODS, *_LABELS_ONLY])
-    problem = read_problem(source, seed=seed)
-    if not problem.columns.target:
-        raise unknown_column(source.target, problem.columns.all)
+    problem, seed = Problem.of(read_dataset(source)), source.seed
+    if not problem.data.columns.target:
+        raise unknown_column(source.target, problem.data.columns.all)
     check_classes(problem.labels, source)
     rng, n_classes = np.random.default_rng(seed), len(problem.labels.classes)
-    kept = np.arange(len(problem.cells))
+    kept = np.arange(len(problem.data.cells))
     if problem.links is None:  # A sample would cut the links.
         kept = np.r_[
             problem.labels.sample_labeled(rows, rng), rng.permutation(problem.labels.unlabeled)
@@ -106,14 +106,13 @@ def _score(problem: Problem, rows: np.ndarray, method: str, count: int, seeds: r
 def _fit_predict(
     problem: Problem, features: Any, y: np.ndarray, method: str, seed: int
 ) -> np.ndarray:
-    reading: Any = {"text_model": problem.source.text_model, "features": problem.forced_features}
     if method in _LABELS_ONLY:
         if features is None:
             raise InputError("There are links, but no columns.")
-        X = TableEncoder(**reading).fit(features, labeled=y >= 0).transform(features)
+        X = TableEncoder(**problem.reading).fit(features, labeled=y >= 0).transform(features)
         X = learn_scaling(X)(X)
         return _LABELS_ONLY[method](random_state=seed).fit(X[y >= 0], y[y >= 0]).predict(X)
-    model = make_estimator(method, seed, **reading)
+    model = make_estimator(method, seed, **problem.reading)
     extras = {"graph": problem.links} if problem.links is not None and takes_links(model) else {}
     if features is None and not extras:
         raise InputError("There are links, but no columns.")

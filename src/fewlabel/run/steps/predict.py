@@ -2,66 +2,60 @@
 
 import logging
 import shutil
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import numpy as np
 
 from fewlabel.errors import InputError
-from fewlabel.run.folder import MODEL, digest, labeled_run, set_aside
+from fewlabel.files import digest, restrict, set_aside
+from fewlabel.run.folder.commit import MODEL
+from fewlabel.run.folder.folder import RunFolder
+from fewlabel.run.folder.predictions import Naming, as_predictions, open_model
+from fewlabel.run.folder.record import StoredClass
 from fewlabel.run.options import Source
-from fewlabel.run.pieces import open_piece, piece_names
-from fewlabel.run.predictions import as_predictions, open_model, write_labeled
-from fewlabel.run.target import class_key, read_target
-from fewlabel.run.workers import workers
+from fewlabel.run.results import Prediction
+from fewlabel.run.source.pieces import open_piece, piece_names
+from fewlabel.run.source.target import class_key, label_texts, read_target
+from fewlabel.run.workers import Map
 from fewlabel.tables import NoRows
 
 logger = logging.getLogger(__name__)
 
 
-@dataclass(frozen=True)
-class Prediction:
-    output: str
-    given: int
-    predicted: int
-    notes: list[str]
-
-
 def predict(
-    path: Path,
+    folder: RunFolder,
+    spread: Map,
     new: Path,
-    *,
-    out: Path | None = None,
-    encoding: str | None = None,
-    sheet: str | None = None,
-    scheduler: str | None = None,
+    out: Path | None,
+    encoding: str | None,
+    sheet: str | None,
 ) -> Prediction:
     """Labels that the new rows already have are kept."""
-    suffix = "" if new.is_dir() else new.suffix
+    fit, suffix = folder.fit, "" if new.is_dir() else new.suffix
     out = out or new.with_name(f"{new.name.removesuffix(suffix)}.labeled{suffix}")
-    _check_output(out, new, path, suffix)
-    names, notes = piece_names(new), []
+    _check_output(out, new, folder.path, suffix)
+    source = replace(folder.fitted_source, path=new.resolve(), encoding=encoding, sheet=sheet)
     with TemporaryDirectory(prefix=".", suffix=".draft", dir=out.resolve().parent) as place:
         model, draft = Path(place, "model"), Path(place, f"result{suffix}")
-        with labeled_run(path) as folder:  # With a copy of the model, no other command has to wait.
-            shutil.copyfile(path / MODEL, model)
-            if digest(model) != folder.record.files.get(MODEL):
-                raise InputError(f"{path / MODEL} is damaged. Restore it, or run label again.")
-        source = replace(folder.source, path=new.resolve(), encoding=encoding, sheet=sheet)
-        summary, stored = folder.summary, (model, folder.record.files[MODEL])
-        classes = [count.name for count in summary.classes]
+        shutil.copyfile(folder.path / MODEL, model)
+        folder.held.close()  # With a copy of the model, no other step has to wait.
+        if (version := digest(model)) != folder.record.files.get(MODEL):
+            raise InputError(f"{folder.path / MODEL} is damaged. Restore it, or run label again.")
         logger.info("Labeling %s", new.name)
-        with workers(scheduler) as run:
-            counts = run(_predict, [(source, name, stored, classes, draft) for name in names])
+        shared = source, model, version, fit.classes, draft
+        parts = spread(_predict, [(name, *shared) for name in piece_names(new)])
         if not draft.exists():
             raise NoRows(f"{new} has no rows. Export it again.")
+        notes = list(dict.fromkeys(note for part in parts for note in part.notes))
         if out.exists() and (out.is_dir() or digest(out) != digest(draft)):
             notes.append(f"The earlier {out.name} is kept as {set_aside(out, 'earlier').name}.")
+        restrict([draft, *draft.rglob("*")], [new, folder.path / MODEL])
         draft.replace(out)
-    if summary.used_links:
+    if source.edges:
         notes.append("New rows have no links, so they were labeled by their columns alone.")
-    given, predicted = np.sum(counts, axis=0).tolist()
+    given, predicted = sum(part.given for part in parts), sum(part.predicted for part in parts)
     return Prediction(str(out), given, predicted, notes)
 
 
@@ -78,25 +72,24 @@ def _check_output(out: Path, new: Path, folder: Path, suffix: str) -> None:
 
 
 def _predict(
-    source: Source, name: str, stored: tuple[Path, str], classes: list[str], draft: Path
-) -> tuple[int, int]:
-    """How many rows were given, and how many predicted."""
-    model = open_model(*stored)
+    name: str, source: Source, file: Path, version: str, classes: list[StoredClass], draft: Path
+) -> Prediction:
+    model = open_model(file, version)
     encoder = getattr(model, "encoder_", None)
     try:
         table = open_piece(
             source.path / name, source, encoder and next(iter(encoder.used_columns()))
         )
     except NoRows:
-        return 0, 0
-    given, names = (
-        np.full(len(table.rows), -1),
-        {class_key(c, source.keep_case): c for c in classes},
-    )
+        return Prediction(name, 0, 0, [])
+    given, notes = np.full(len(table.rows), -1), table.notes
+    known = {class_key(each.name, source.keep_case): each for each in classes}
     if table.has(source.target):
-        labels = read_target(table.records[table.find(source.target)], source)[0]
-        own = [names.setdefault(class_key(c, source.keep_case), c) for c in labels.classes]
-        given = np.array([*map(list(names.values()).index, own), -1])[labels.codes]
-    predictions = as_predictions(given, model.predict_proba(table.records), given)
-    write_labeled(table, draft / name, predictions, list(names.values()), source.target)
-    return int(np.sum(given >= 0)), int(np.sum(given < 0))
+        labels = read_target(label_texts(table.records[table.find(source.target)]), source)[0]
+        own = [class_key(each, source.keep_case) for each in labels.classes]
+        for key, spelled in zip(own, labels.classes, strict=True):
+            known.setdefault(key, StoredClass(spelled, 0, 0))
+        given = np.array([*map(list(known).index, own), -1])[labels.codes]
+    predictions = as_predictions(model.predict_proba(table.records), given)
+    Naming(source.target, list(known.values())).write(table, draft / name, predictions)
+    return Prediction(name, int(np.sum(given >= 0)), int(np.sum(given < 0)), notes)

@@ -7,8 +7,8 @@ from scipy import sparse
 from fewlabel.errors import InputError, listing
 from fewlabel.features.cells import as_cells, parse_numbers
 from fewlabel.run.options import Source
-from fewlabel.run.pieces import Columns
-from fewlabel.run.target import as_label_text
+from fewlabel.run.source.keys import as_text
+from fewlabel.run.source.pieces import Columns
 from fewlabel.tables import read_table
 
 
@@ -17,11 +17,13 @@ def read_links(
 ) -> sparse.csr_array:
     """The first two columns are identifiers, and a third named weight is the link's strength."""
     assert source.edges
-    if not columns.keys.is_id:
+    if not columns.identity.is_id:
         raise InputError("--edges names rows by an identifier. Pass its column as --id COLUMN.")
-    ids = _as_ids(cells[columns.keys.columns[0]])
-    if len(repeated := ids.filter(ids.is_duplicated()).drop_nulls().unique(maintain_order=True)):
+    ids = _as_ids(cells[columns.identity.columns[0]])
+    if len(repeated := ids.filter(ids.is_duplicated()).unique(maintain_order=True)):
         raise InputError(f"The identifiers {listing(repeated.to_list())} repeat. Make them unique.")
+    if not source.edges.is_file():
+        raise InputError(f"{source.edges} does not exist. Change --edges, or pass --forget edges.")
     table = read_table(source.edges, None, encoding=source.encoding)
     if table.cells.width < 2:
         raise InputError(f"{source.edges} needs two columns: the identifiers of a link's two ends.")
@@ -38,7 +40,7 @@ def read_links(
         weights = max(numbers, key=pl.Series.count).fill_null(np.nan).to_numpy()
         if not np.all(np.isfinite(weights) & (weights >= 0)):
             raise InputError(f"Each weight in {source.edges} must be a number of at least 0.")
-    known = ids.drop_nulls(), ids.is_not_null().arg_true().cast(pl.Int64)
+    known = ids, np.arange(len(ids))
     names = [_as_ids(links.to_series(end)) for end in (0, 1)]
     ends = np.array([each.replace_strict(*known, default=-1).to_numpy() for each in names])
     found = ends.min(axis=0) >= 0
@@ -57,4 +59,4 @@ def read_links(
 
 
 def _as_ids(cells: pl.Series) -> pl.Series:
-    return as_label_text(cells).str.strip_chars().str.replace(r"^(\d+)\.0$", "${1}")
+    return as_text(cells).str.replace(r"^(\d+)\.0$", "${1}")

@@ -2,7 +2,7 @@
 
 import math
 
-from fewlabel.report.data import Guarantee, LabelSummary
+from fewlabel.run.results import Guarantee, LabelSummary
 
 
 def percent(share: float) -> str:
@@ -30,17 +30,20 @@ def estimate(summary: LabelSummary) -> list[str]:
 
 def guarantee(result: Guarantee) -> list[str]:
     rows, tolerance = result.predicted_rows, f"{100 * result.max_error:g}%"
-    accepted = (
-        f"The {result.accepted_rows:,} most confident predictions are accepted"
-        if result.accepted_rows < rows
-        else "All predictions are accepted"
-    )
-    blank = f", counting {result.unanswered:,} with no answer" if result.unanswered else ""
+    covered = "All predictions"
+    if result.covered_rows < rows:
+        covered = f"The {result.covered_rows:,} most confident predictions"
+    accepted = f"No predictions are accepted: the audit does not prove at most {tolerance} for any."
+    if result.covered_rows:
+        accepted = (
+            f"{covered} pass: at most {tolerance} of them are wrong. The audit gave "
+            f"{result.covered_rows - result.accepted_rows:,} of them a person's answer, and the "
+            f"other {result.accepted_rows:,} are accepted."
+        )
+    blank = f", counting {result.unanswered:,} with no clear answer" if result.unanswered else ""
     return [
         f"At most {at_most(result.error_bound)} of the {rows:,} predicted labels are wrong.",
-        f"{accepted}: at most {tolerance} of them are wrong."
-        if result.accepted_rows
-        else f"No predictions are accepted: the audit does not prove at most {tolerance} for any.",
+        accepted,
         f"Each claim holds with {result.confidence:.0%} confidence. A person checked "
         f"{result.checked:,} random rows, and found {result.errors:,} wrong{blank}.",
     ]

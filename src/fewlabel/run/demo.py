@@ -9,9 +9,8 @@ from sklearn.datasets import load_digits
 
 from fewlabel.errors import InputError
 from fewlabel.model_selection import hide_labels
-from fewlabel.report.data import LabelSummary
-from fewlabel.run.options import Source
-from fewlabel.run.steps.label import label
+from fewlabel.run.job import Run
+from fewlabel.run.results import LabelSummary
 
 LABELS = 50
 
@@ -34,6 +33,6 @@ def demo(folder: Path) -> Demo:
         raise InputError(f"{source} is not the demo's own file. Choose another folder with --out.")
     folder.mkdir(parents=True, exist_ok=True)
     source.write_bytes(text)
-    summary = label(Source(source, "digit"))
+    summary = Run(source, "digit").label()
     wrong = pl.read_csv(summary.output)["fewlabel_label"].to_numpy() != digits.target
     return Demo(source, summary, float(np.mean(wrong[kept.is_null().to_numpy()])))

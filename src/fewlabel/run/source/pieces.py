@@ -10,14 +10,14 @@ import numpy as np
 import polars as pl
 
 from fewlabel.errors import InputError, listing, unknown_column
-from fewlabel.run.folder import digest
-from fewlabel.run.keys import find, row_keys
+from fewlabel.files import digest
 from fewlabel.run.options import Source
-from fewlabel.run.record import Keys
-from fewlabel.run.target import as_label_text, is_blank
+from fewlabel.run.source.keys import Identity, as_text, digests
+from fewlabel.run.source.target import is_labeled
 from fewlabel.tables import NoRows, Table, read_table
 
 _PARTITIONS = (".csv", ".tsv", ".parquet", ".pq", ".jsonl", ".ndjson")
+ID_FIX = "Give each row an identifier of its own, or pass --forget id to know rows by their cells."
 
 
 def piece_names(path: Path) -> list[str]:
@@ -52,7 +52,7 @@ class Columns:
     target: str | None
     features: list[str]
     left_out: dict[str, str]
-    keys: Keys
+    identity: Identity
 
     @classmethod
     def of(cls, table: Table, source: Source) -> "Columns":
@@ -63,93 +63,89 @@ class Columns:
             if any(table.cells[name].null_count() > len(table.cells) / 2 for name in near):
                 raise unknown_column(source.target, names)
         own = [name for name in names if name != target]
-        left_out = {table.find(name): "--ignore" for name in source.ignore}
+        left_out = {_named(table, name, "ignore"): "--ignore" for name in source.ignore}
+        identity = Identity(tuple(sorted(own)), is_id=False)
         if source.id:
-            left_out[table.find(source.id)] = "--id"
+            identity = Identity((_named(table, source.id, "id"),), is_id=True)
+            left_out[identity.columns[0]] = "--id"
         if source.features:
-            wanted = {table.find(name) for name in source.features}
+            wanted = {_named(table, name, "features") for name in source.features}
             if clash := wanted & {target, *left_out}:
                 raise InputError(
                     f"--features names {listing(clash)}, but it is the target, --id or ignored."
                 )
             left_out = {name: "not in --features" for name in own if name not in wanted} | left_out
         features = [name for name in own if name not in left_out]
-        if not features and not source.edges:
+        if not features and not (source.edges and own):
             raise InputError(
                 f"There is no column to learn from besides {source.target!r}. Add one."
             )
-        keys = Keys([table.find(source.id)], True) if source.id else Keys(own, False)
-        return cls(names, target, features, left_out, keys)
+        return cls(names, target, features, left_out, identity)
 
     @property
     def own(self) -> list[str]:
         return [name for name in self.all if name != self.target]
 
-    def check_same(self, table: Table, name: str) -> None:
-        if differing := sorted(set(table.cells.columns) ^ set(self.all)):
-            raise InputError(
-                f"{name} and the first partition differ in the columns {listing(differing)}. "
-                "Give all partitions the same columns."
-            )
 
-
-@dataclass(frozen=True)
-class Rows:
-    """Some of a piece's `count` records: those at `positions`.
-
-    `answered` gives the position among these of each key from the sheets.
-    """
-
-    name: str
-    sha256: str
-    count: int
-    positions: np.ndarray
-    cells: pl.DataFrame
-    keys: np.ndarray
-    answered: dict[str, int]
-    notes: list[str]
+def _named(table: Table, name: str, option: str) -> str:
+    try:
+        return table.find(name)
+    except InputError as error:
+        raise InputError(f"{error} Change --{option}, or pass --forget {option}.") from error
 
 
 @dataclass(frozen=True)
 class Wanted:
-    """Every labeled row, every row with one of `keys`, and a share `rate` of all rows."""
+    """Every labeled row, a row for each of `digests`, and a share `rate` of all rows."""
 
     columns: Columns
-    ways: Sequence[Keys]
-    keys: Sequence[str]
-    rate: float
-    seed: int
+    identities: Sequence[Identity]
+    digests: Sequence[int]
+    rate: float = 1
+
+
+@dataclass(frozen=True)
+class Rows:
+    """The digests of all of a piece's records, and the cells of those at `positions`."""
+
+    name: str
+    sha256: str
+    digests: dict[Identity, pl.DataFrame]
+    labeled: pl.Series
+    positions: np.ndarray
+    cells: pl.DataFrame
+    notes: list[str]
 
 
 def take_rows(table: Table, name: str, sha256: str, source: Source, wanted: Wanted) -> Rows:
     columns = wanted.columns
-    columns.check_same(table, name)
-    records = table.records.select(columns.all)
-    keys = row_keys(records, columns.keys, name)
-    assert keys is not None
-    answered = find(keys, wanted.keys)
-    for way in (way for way in wanted.ways if way != columns.keys and wanted.keys):
-        if (earlier := row_keys(records, way, name)) is not None:
-            answered |= find(earlier, wanted.keys)
-    if wanted.rate >= 1:
-        return Rows(
-            name, sha256, len(keys), np.arange(len(keys)), records, keys, answered, table.notes
+    if differing := sorted(set(table.cells.columns) ^ set(columns.all)):
+        raise InputError(
+            f"{name} and the first partition differ in the columns {listing(differing)}. "
+            "Give all partitions the same columns."
         )
-    rng = np.random.default_rng([wanted.seed, zlib.crc32(name.encode())])
-    taken = rng.random(len(keys)) < wanted.rate
-    taken[list(answered.values())] = True
-    if columns.target:
-        texts = as_label_text(records[columns.target])
-        labels = [text for text in texts.drop_nulls().unique() if not is_blank(text, source)]
-        taken |= texts.is_in(labels).fill_null(False).to_numpy()
-    rows = np.flatnonzero(taken)
-    answered = {key: int(np.searchsorted(rows, row)) for key, row in answered.items()}
-    # The copy lets go of the rest of the piece's text.
-    cells = pl.DataFrame(
-        pl.Series(c.name, c.to_list(), c.dtype) if c.dtype == pl.String else c
-        for c in records[rows]
-    )
-    return Rows(name, sha256, len(keys), rows, cells, keys[rows], answered, table.notes)
+    records, labeled = table.records.select(columns.all), is_labeled(table, source)
+    if source.id and len(blank := (as_text(records[columns.identity.columns[0]]) == "").arg_true()):
+        raise InputError(
+            f"Column {source.id!r} is blank in row {table.line(blank[0]):,} of "
+            f"{name or source.path.name}, so it cannot identify the rows. {ID_FIX}"
+        )
+    usable = (each for each in wanted.identities if set(each.columns) <= set(columns.all))
+    found = {each: digests(records, each) for each in {columns.identity, *usable}}
+    rows = np.arange(len(records))
+    if wanted.rate < 1:
+        sought = pl.all().is_in(pl.Series(wanted.digests, dtype=pl.UInt64).implode())
+        asked = [each.select(pl.any_horizontal(sought)).to_series() for each in found.values()]
+        first = found[columns.identity]["exact"].is_first_distinct().to_numpy()
+        rng = np.random.default_rng([source.seed, zlib.crc32(name.encode())])
+        sampled = rng.random(len(rows)) < wanted.rate
+        rows = rows[sampled | labeled.to_numpy() | (np.any(asked, axis=0) & first)]
+        # The copy lets go of the rest of the piece's text.
+        records = pl.DataFrame(
+            pl.Series(c.name, c.to_list(), c.dtype) if c.dtype == pl.String else c
+            for c in records[rows]
+        )
+    return Rows(name, sha256, found, labeled, rows, records, table.notes)
 
 
 def read_rows(name: str, source: Source, wanted: Wanted) -> Rows | None:

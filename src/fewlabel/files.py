@@ -1,0 +1,48 @@
+"""Files on disk: their digests, their permissions, and keeping one that is in the way."""
+
+import hashlib
+import stat
+from collections.abc import Iterable
+from contextlib import suppress
+from itertools import count
+from pathlib import Path
+
+
+def files_in(folder: Path) -> list[Path]:
+    """The paths of all files below a folder, within it."""
+    return sorted(file.relative_to(folder) for file in folder.rglob("*") if file.is_file())
+
+
+def digest(path: Path) -> str:
+    """Of a file's bytes, or of the names and sizes in a folder."""
+    if path.is_dir():
+        sizes = [(file.as_posix(), (path / file).stat().st_size) for file in files_in(path)]
+        return hashlib.sha256(repr(sizes).encode()).hexdigest()
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def set_aside(file: Path, word: str, like: Path | None = None) -> Path:
+    """Move a file to a free name such as labeled.edited-1.csv, beside itself or beside `like`."""
+    like = like or file
+    like.parent.mkdir(file.parent.stat().st_mode, parents=True, exist_ok=True)
+    names = (like.with_stem(f"{like.stem}.{word}-{number}") for number in count(1))
+    return file.rename(next(name for name in names if not name.exists()))
+
+
+def restrict(paths: Iterable[Path], sources: Iterable[Path]) -> None:
+    """Close `paths` to everyone who cannot read all of `sources`, which may be folders."""
+    inputs = [
+        f.stat() for source in sources if source.exists() for f in (source, *source.rglob("*"))
+    ]
+    public = all(each.st_mode & stat.S_IROTH for each in inputs)
+    groups = {
+        each.st_gid if each.st_mode & stat.S_IRGRP else None
+        for each in inputs
+        if not each.st_mode & stat.S_IROTH
+    }
+    for path in () if public else paths:
+        with suppress(FileNotFoundError, PermissionError):  # Only its owner can close a file.
+            now = path.stat()
+            closed = stat.S_IRWXO | stat.S_IRWXG * (groups != {now.st_gid})
+            path.chmod(stat.S_IMODE(now.st_mode) & ~closed)

@@ -1,0 +1,106 @@
+"""answers.json: every answer that a run was ever given, with who gave it and when.
+
+Sheets and Python feed this one store. An answer is never rewritten or deleted; one that its author
+changes or clears is marked as withdrawn. The fields here are part of the stored format.
+"""
+
+from collections import defaultdict
+from collections.abc import Mapping
+from datetime import UTC, datetime
+from pathlib import Path
+
+import msgspec
+from msgspec import Struct, field
+
+from fewlabel.errors import InputError
+from fewlabel.run.folder.commit import ANSWERS
+from fewlabel.run.source.finding import RowIndex
+
+
+class Answer(Struct, omit_defaults=True):
+    """`by` is a person, or the sheet that holds the answer in `line`.
+
+    The answer outlives its sheet. `line` is then None, and any new answer for the row replaces it.
+    """
+
+    key: str
+    text: str
+    by: str
+    at: str
+    from_sheet: bool = False
+    line: int | None = None
+    withdrawn: str | None = None
+
+    @property
+    def orphaned(self) -> bool:
+        return self.from_sheet and self.line is None
+
+    @property
+    def place(self) -> str:
+        if self.line:
+            return f"in row {self.line} of {self.by}"
+        return f"in {self.by}, which no longer has it" if self.from_sheet else f"from {self.by}"
+
+
+class AnswerStore(Struct):
+    """`handed_out` has the keys that were suggested with no sheet.
+
+    `aliases` gives the key of each row that a sheet from an earlier release knows by another.
+    """
+
+    answers: list[Answer] = field(default_factory=list)
+    handed_out: list[str] = field(default_factory=list)
+    aliases: dict[str, str] = field(default_factory=dict)
+    rows: RowIndex = field(default_factory=RowIndex)
+
+    @classmethod
+    def read(cls, folder: Path) -> "AnswerStore":
+        if not (file := folder / ANSWERS).exists():
+            return cls()
+        try:
+            return msgspec.json.decode(file.read_bytes(), type=cls)
+        except (msgspec.DecodeError, UnicodeError) as error:
+            raise InputError(f"{file} is damaged ({error}). Restore it from a copy.") from error
+
+    def write(self, draft: Path) -> None:
+        (draft / ANSWERS).write_bytes(msgspec.json.format(msgspec.json.encode(self), indent=1))
+
+    def standing(self) -> dict[str, list[Answer]]:
+        """The answers that are not withdrawn, by key."""
+        by_key = defaultdict(list)
+        for answer in self.answers:
+            if not answer.withdrawn:
+                by_key[answer.key].append(answer)
+        return dict(by_key)
+
+    def give(self, texts: Mapping[str, str], by: str) -> None:
+        """Each answer replaces this person's earlier one. An empty one only takes that back."""
+        standing = self.standing()
+        for key, text in texts.items():
+            for earlier in standing.get(key, []):
+                if earlier.orphaned or (earlier.by == by and not earlier.from_sheet):
+                    earlier.withdrawn = now()
+            if text:
+                self.answers.append(Answer(key, text, by, now()))
+        self.handed_out = [key for key in self.handed_out if key not in texts]
+
+    def take_in(self, lines: list[Answer]) -> list[Answer]:
+        """Follow the sheets, given all their lines. Gives the answers that lose their say."""
+        filled = {(line.by, line.key, line.text): line for line in lines if line.text}
+        present = {(line.by, line.key) for line in lines}
+        texts, lost = defaultdict(set), []
+        for line in filled.values():
+            texts[line.key].add(line.text)
+        for answer in (each for each in self.answers if each.from_sheet and not each.withdrawn):
+            same = filled.pop((answer.by, answer.key, answer.text), None)
+            answer.line = same.line if same else None
+            if not same and ((answer.by, answer.key) in present or texts[answer.key]):
+                answer.withdrawn = now()
+                lost += [answer] * (answer.text not in texts[answer.key])
+        self.answers += filled.values()
+        return lost
+
+
+def now(timestamp: float | None = None) -> str:
+    moment = datetime.now(UTC) if timestamp is None else datetime.fromtimestamp(timestamp, UTC)
+    return moment.isoformat(timespec="seconds")

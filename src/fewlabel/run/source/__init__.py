@@ -1,0 +1,1 @@
+"""The rows of a file or of a folder of partitions, their keys and their given labels."""
