@@ -1,123 +1,199 @@
 """The kinds of column, and how each becomes numbers."""
 
 from dataclasses import dataclass
-from typing import Any, Literal, Protocol, TypeAlias
+from typing import Any, ClassVar, Literal, TypeAlias
 
 import numpy as np
 import polars as pl
 from scipy import sparse
 
-from fewlabel.errors import InputError
-from fewlabel.features.cells import Cells, parse_numbers, parse_vectors, real_values
-from fewlabel.features.dates import parse_dates
+from fewlabel.features.parsing.cells import Cells, as_text, only
+from fewlabel.features.parsing.dates import parse_dates, parse_times
+from fewlabel.features.parsing.numbers import LIMIT, parse_numbers, parse_quantities
+from fewlabel.features.parsing.vectors import parse_vectors
 from fewlabel.features.sentences import SentenceEncoder
-from fewlabel.features.words import Vocabulary
+from fewlabel.features.strictness import Seen
+from fewlabel.features.words import Vocabulary, as_category, code_parts
 
 Blocks: TypeAlias = dict[Literal["columns", "vectors", "words"], Any]
 """What a column adds to each of the table's `Parts`: matrices with a row for each cell."""
 
-_COMMON_VALUES = 200
+COMMON_VALUES = 200
 
 
-class Column(Protocol):
+@dataclass(frozen=True, kw_only=True)
+class Column:
+    """A kind reads cells as values, and encodes those as numbers. Neither step refuses a cell."""
+
+    seen: Seen | None = None
+    held: ClassVar[str] = ""
+    """What every cell must hold, for a message. Empty for a kind that takes any text."""
+
     @property
     def use(self) -> str:
         """How the column is used, in words."""
+        notes = self.seen and self.seen.notes
+        return type(self).__name__.lower() + (" (other text counts as missing)" if notes else "")
 
-    def encode(self, cells: Cells) -> Blocks: ...
+    def read(self, cells: Cells) -> Cells:
+        """Each cell's value, or null where it has none."""
+        return cells
+
+    def encode(self, cells: Cells, values: Cells) -> Blocks:
+        return {}
+
+    def suffixes(self) -> list[str]:
+        """What follows the column's name, for each feature of its first block."""
+        return []
 
 
 @dataclass(frozen=True)
-class LeftOut:
+class LeftOut(Column):
     reason: str
 
     @property
     def use(self) -> str:
         return f"left out ({self.reason})"
 
-    def encode(self, cells: Cells) -> Blocks:
-        return {}
-
 
 @dataclass(frozen=True)
-class Number:
-    """A gap gets the median. Where gaps are common, a second column marks them."""
+class Number(Column):
+    """A gap gets the median. Where gaps are common, a second column marks them.
+
+    With `extremes`, <0.5 is read as 0.5 and <LOD as the lowest value, and a last column marks
+    such cells with −1 or 1. With no `units` recorded, any currency or time unit is taken as is.
+    """
 
     name: str
     decimal_mark: str
     median: float
     unreadable: int
     marks_gaps: bool
+    units: tuple[str, ...] | None = None
+    thousands: bool = True
+    extremes: tuple[float, float] | None = None
+    held = "numbers"
 
-    @property
-    def use(self) -> str:
-        return "number (other text counts as missing)" if self.unreadable else "number"
+    def __post_init__(self) -> None:
+        if self.units is None and not self.seen:  # Format 1 recorded only this much of the fit.
+            share, notes = 0 if self.marks_gaps else 0.95, self.unreadable > 0
+            object.__setattr__(self, "seen", Seen(share, notes, None if notes else ()))
 
-    def encode(self, cells: Cells) -> Blocks:
-        numbers = parse_numbers(cells, self.decimal_mark)
-        if not numbers.count() and cells.dtype == pl.String and len(real_values(cells)):
-            raise InputError(
-                f"Column {self.name!r} held numbers when the model was fitted, but now holds "
-                f"{real_values(cells)[0]!r}. Write it as it was."
-            )
-        if numbers.is_infinite().any():
-            raise InputError(f"Column {self.name!r} holds infinity. Blank or correct those cells.")
-        block = numbers.fill_null(self.median).to_numpy()[:, None]
-        return {"columns": np.c_[block, numbers.is_null().to_numpy()] if self.marks_gaps else block}
+    def read(self, cells: Cells) -> Cells:
+        if self.units is None and cells.dtype not in (pl.Datetime, pl.List):
+            return parse_numbers(cells, self.decimal_mark)
+        if not self.extremes or cells.dtype != pl.String:
+            return parse_quantities(cells, self.decimal_mark, self.units or (), self.thousands)
+        bare = cells.str.replace(LIMIT, "")
+        numbers = parse_quantities(bare, self.decimal_mark, self.units or (), self.thousands)
+        ends = _sides(cells).replace_strict([-1, 1], self.extremes, default=None)
+        return numbers.fill_null(only(ends, ~cells.str.contains(r"\d")))
+
+    def encode(self, cells: Cells, values: Cells) -> Blocks:
+        block = [values.fill_null(self.median).to_numpy()]
+        block += [values.is_null().to_numpy()] if self.marks_gaps else []
+        block += [_sides(cells).to_numpy()] if self.extremes else []
+        return {"columns": np.column_stack(block) if len(block) > 1 else block[0][:, None]}
+
+    def suffixes(self) -> list[str]:
+        return ["", *["[gap]"] * self.marks_gaps, *["[limit]"] * bool(self.extremes)]
 
 
 @dataclass(frozen=True)
-class Date:
+class Date(Column):
     """A point in time, and its place in the year, the week and the day."""
 
     format: str | None
     median: float
-    use = "date"
+    serials: bool = False
+    held = "dates"
 
-    def encode(self, cells: Cells) -> Blocks:
-        days = as_days(cells, self.format).fill_null(self.median).to_numpy()
-        turns = 2 * np.pi * (days[:, None] % [365.2425, 7, 1]) / [365.2425, 7, 1]
-        return {"columns": np.column_stack([days, np.sin(turns), np.cos(turns)]).round(9)}
+    def read(self, cells: Cells) -> Cells:
+        return parse_dates(cells, self.format, self.serials).dt.epoch("s") / 86_400
+
+    def encode(self, cells: Cells, values: Cells) -> Blocks:
+        return _with_cycles(values.fill_null(self.median).to_numpy(), [365.2425, 7, 1])
+
+    def suffixes(self) -> list[str]:
+        return ["", *(f"[{f} {turn}]" for f in ("sin", "cos") for turn in ("year", "week", "day"))]
 
 
 @dataclass(frozen=True)
-class Category:
-    """One-hot, the most common value first. A gap is a value; a new value is all zeros.
+class Time(Column):
+    """A time of day in hours, and its place on the clock."""
 
-    The common values count as columns. If there are more, all of them also count as words.
-    """
+    median: float
+    held = "times of day"
+
+    def read(self, cells: Cells) -> Cells:
+        return parse_times(cells) / 3600
+
+    def encode(self, cells: Cells, values: Cells) -> Blocks:
+        return _with_cycles(values.fill_null(self.median).to_numpy(), [24])
+
+    def suffixes(self) -> list[str]:
+        return ["", "[sin day]", "[cos day]"]
+
+
+@dataclass(frozen=True)
+class Category(Column):
+    """One-hot, the most common value first. A gap is a value; a new value is all zeros."""
 
     values: tuple[str, ...]
-    use = "category"
 
-    def encode(self, cells: Cells) -> Blocks:
-        width = len(self.values)
-        codes = as_category(cells).replace_strict(self.values, range(width), default=-1).to_numpy()
-        rows = np.flatnonzero(codes >= 0)
-        block = sparse.csr_array((np.ones(len(rows)), (rows, codes[rows])), (len(cells), width))
-        if width > _COMMON_VALUES:
-            return {"columns": block[:, :_COMMON_VALUES], "words": block}
-        return {"columns": block}
+    def read(self, cells: Cells) -> Cells:
+        return _positions(as_category(cells), self.values)
+
+    def encode(self, cells: Cells, values: Cells) -> Blocks:
+        return _marks(np.ones(len(cells), int), values, len(self.values), COMMON_VALUES)
+
+    def suffixes(self) -> list[str]:
+        return [f"={value}" for value in self.values[:COMMON_VALUES]]
 
 
 @dataclass(frozen=True)
-class Embedding:
+class Code(Column):
+    """Marks the parts of a code, an address or a name. The first `common` count as columns."""
+
+    parts: tuple[str, ...]
+    common: int
+    use = "code or name (its parts)"
+
+    def encode(self, cells: Cells, values: Cells) -> Blocks:
+        parts = code_parts(as_category(cells))
+        found = _positions(parts.explode(empty_as_null=False), self.parts)
+        return _marks(parts.list.len().to_numpy(), found, len(self.parts), self.common)
+
+    def suffixes(self) -> list[str]:
+        return [f"[{part}]" for part in self.parts[: self.common]]
+
+
+@dataclass(frozen=True)
+class Embedding(Column):
     """Lists of numbers, all of one length. A gap gets their mean."""
 
     name: str
     mean: np.ndarray
     spread: float
-    use = "embedding"
+    held = "lists of numbers, all of one length,"
 
-    def encode(self, cells: Cells) -> Blocks:
+    def read(self, cells: Cells) -> Cells:
+        lists = parse_vectors(cells)
+        return only(lists, lists.list.len() == len(self.mean))
+
+    def encode(self, cells: Cells, values: Cells) -> Blocks:
         block = np.zeros((len(cells), len(self.mean)), np.float32)
-        filled, vectors = parse_vectors(self.name, cells, len(self.mean))
-        block[filled] = np.nan_to_num((vectors - self.mean) / self.spread)
+        vectors = values.drop_nulls().list.to_array(len(self.mean)).to_numpy()
+        scaled = (vectors.reshape(-1, len(self.mean)) - self.mean) / self.spread
+        block[values.is_not_null().to_numpy()] = np.nan_to_num(scaled)
         return {"vectors": block}
+
+    def suffixes(self) -> list[str]:
+        return [f"[{place}]" for place in range(len(self.mean))]
 
 
 @dataclass(frozen=True)
-class Text:
+class Text(Column):
     vocabulary: Vocabulary
     model: SentenceEncoder | None
 
@@ -125,29 +201,36 @@ class Text:
     def use(self) -> str:
         return "text (meaning and words)" if self.model else "text (words)"
 
-    def encode(self, cells: Cells) -> Blocks:
+    def encode(self, cells: Cells, values: Cells) -> Blocks:
         texts = as_text(cells).to_list()
         blocks: Blocks = {"words": self.vocabulary(texts)}
         if self.model:
             blocks["vectors"] = self.model(texts)
         return blocks
 
-
-def as_text(cells: Cells) -> Cells:
-    """Cells as a CSV would have them, so that 7, 7.0 and "7" are one value."""
-    if cells.dtype == pl.Float64:
-        cells = cells.cast(pl.String).str.strip_suffix(".0")
-    return cells.cast(pl.String).str.normalize("NFC").str.replace_all("\r\n", "\n").fill_null("")
+    def suffixes(self) -> list[str]:
+        terms = range(self.model([""]).shape[1]) if self.model else self.vocabulary.terms
+        return [f"[{term}]" for term in terms]
 
 
-def as_category(cells: Cells) -> Cells:
-    """Yes and YES are one value. Single letters are codes, in which case may matter."""
-    text = as_text(cells)
-    distinct = text.unique()
-    plain = distinct.str.normalize("NFKC").str.replace_all(r"\s+", " ")
-    plain = plain.str.to_lowercase().zip_with(plain.str.len_chars() > 1, plain)
-    return text.replace_strict(distinct, plain)
+def _sides(cells: Cells) -> Cells:
+    """−1 for a cell that says "less than", 1 for "more than", and 0 for any other."""
+    signs = as_text(cells).str.head(1)
+    return signs.replace_strict({"<": -1, "≤": -1, ">": 1, "≥": 1}, default=0)
 
 
-def as_days(cells: Cells, pattern: str | None) -> Cells:
-    return parse_dates(cells, pattern).dt.epoch("s") / 86_400
+def _with_cycles(values: np.ndarray, periods: list[float]) -> Blocks:
+    turns = 2 * np.pi * (values[:, None] % periods) / periods
+    return {"columns": np.column_stack([values, np.sin(turns), np.cos(turns)]).round(9)}
+
+
+def _positions(text: Cells, known: tuple[str, ...]) -> Cells:
+    return text.replace_strict(known, range(len(known)), default=None, return_dtype=pl.Int64)
+
+
+def _marks(counts: np.ndarray, positions: Cells, width: int, common: int) -> Blocks:
+    """Ones at the positions, of which each row has `counts`. Rare ones count only as words."""
+    rows = np.repeat(np.arange(len(counts)), counts)[positions.is_not_null().to_numpy()]
+    places = rows, positions.drop_nulls().to_numpy()
+    block = sparse.csr_array((np.ones(len(rows)), places), (len(counts), width))
+    return {"columns": block[:, :common], "words": block} if width > common else {"columns": block}

@@ -15,10 +15,12 @@ from sklearn.utils.validation import check_is_fitted
 from fewlabel.compiled import in_threads
 from fewlabel.defaults import TEXT_MODEL
 from fewlabel.errors import InputError, listing, unknown_column
-from fewlabel.features.cells import Cells, as_cells, decimal_mark
 from fewlabel.features.columns import Blocks, Column, LeftOut, Text
 from fewlabel.features.matrix import DENSE_CELLS, Matrix, dense
+from fewlabel.features.parsing.cells import Cells, as_cells
+from fewlabel.features.parsing.numbers import decimal_mark
 from fewlabel.features.recognition import Context, learn_column
+from fewlabel.features.strictness import STRICT, Seen
 
 
 @dataclass(frozen=True)
@@ -49,7 +51,7 @@ class TableEncoder(TransformerMixin, BaseEstimator):
 
     Numbers keep their scale, and gaps get the column's median. Categories are one-hot, and text
     is embedded. `transform` finds columns by name, so their order is free and extra ones are
-    skipped.
+    skipped. It refuses a cell that cannot be read as the fitted ones were.
 
     Parameters
     ----------
@@ -91,7 +93,17 @@ class TableEncoder(TransformerMixin, BaseEstimator):
 
     def transform(self, X: Any) -> Matrix:
         """One matrix. Word counts are in it only for text that has no sentence encoder."""
+        return self.matrix(X)
+
+    def matrix(self, X: Any) -> Matrix:
+        """The same, and never a frame, whatever `set_output` or scikit-learn's settings say."""
         return _side_by_side([next(b[k] for k in _KINDS if k in b) for b in self._blocks(X)])
+
+    def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
+        """Names such as price, price[gap] and city=oslo, after the fitted frame's columns."""
+        check_is_fitted(self)
+        names = [name + end for name, column in self.columns_.items() for end in column.suffixes()]
+        return np.array(names, dtype=object)
 
     def parts(self, X: Any) -> Parts:
         """All features, with each kind by itself."""
@@ -123,8 +135,16 @@ class TableEncoder(TransformerMixin, BaseEstimator):
         if absent := [name for name in used if name not in found]:
             raise InputError(f"The table lacks {listing(absent)}, which the model was fitted on.")
 
+        strict = STRICT.get()  # The threads below do not inherit it.
+
         def encode(name: str) -> Blocks:
-            return used[name].encode(as_cells(found[name]))
+            column, cells = used[name], as_cells(found[name])
+            values, seen = column.read(cells), column.seen or Seen()
+            if column.held:
+                seen.check_cells(name, column.held, cells, values, strict)
+            if strict:
+                seen.check_column(name, cells, values, takes_new=not column.held)
+            return column.encode(cells, values)
 
         # Text is shared out over the threads by its encoder.
         plain = [name for name, column in used.items() if not isinstance(column, Text)]

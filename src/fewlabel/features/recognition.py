@@ -1,35 +1,31 @@
 """What kind of column some cells are, judged without any row's class."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import polars as pl
 
-from fewlabel.features.cells import (
-    Cells,
-    holds_vectors,
-    number_shares,
-    parse_numbers,
-    parse_vectors,
-    real_values,
-    sample,
-)
+from fewlabel.errors import InputError
 from fewlabel.features.columns import (
+    COMMON_VALUES,
     Category,
+    Code,
     Column,
     Date,
     Embedding,
     LeftOut,
     Number,
     Text,
-    as_category,
-    as_days,
-    as_text,
+    Time,
 )
-from fewlabel.features.dates import date_format
+from fewlabel.features.parsing.cells import Cells, as_text, real_values, sample, share_read
+from fewlabel.features.parsing.dates import SERIAL, date_format, parse_times
+from fewlabel.features.parsing.numbers import LIMIT, learn_units, number_shares
+from fewlabel.features.parsing.vectors import holds_vectors, parse_vectors
 from fewlabel.features.sentences import SentenceEncoder
-from fewlabel.features.words import learn_vocabulary
+from fewlabel.features.strictness import check_finite, learn_seen
+from fewlabel.features.words import as_category, learn_vocabulary, shared_parts
 
 # A column is still numbers if a few cells hold something else, such as "ask Sales".
 _MOSTLY = 0.9
@@ -54,24 +50,12 @@ def learn_column(name: str, cells: Cells, context: Context) -> Column:
         return LeftOut("empty")
     if not context.wanted and _is_labelers_note(cells, context.labeled):
         return LeftOut("filled only where the label is")
-    if holds_vectors(cells):
-        vectors = parse_vectors(name, cells.gather(cells.is_not_null().arg_true()[:5000]))[1]
-        vectors = np.nan_to_num(vectors.astype(float))
-        spread = float(np.sqrt(vectors.var(axis=0).sum()))
-        return Embedding(name, vectors.mean(axis=0), spread) if spread else LeftOut("constant")
-    if cells.dtype == pl.Datetime:
-        return _learn_date(cells, None)
-    if cells.dtype != pl.String:
-        return _learn_number(name, cells, context.decimal_mark, context)
-    shares = number_shares(cells)
-    mark = max(shares, key=lambda each: (shares[each], each == context.decimal_mark))
-    if shares[mark] >= _MOSTLY:
-        return _learn_number(name, cells, mark, context)
-    if pattern := date_format(name, cells, _MOSTLY):
-        return _learn_date(cells, pattern)
-    return (
-        _learn_text(cells, context) if _is_prose(name, cells) else _learn_category(cells, context)
-    )
+    # Each learner gives None for cells that are not of its kind. The last takes any.
+    learners = _embedding, _date, _number, _time, _text, _code, _category
+    column = next(filter(None, (learn(name, cells, context) for learn in learners)))
+    if column.seen or isinstance(column, LeftOut):
+        return column
+    return replace(column, seen=learn_seen(cells, column.read(cells), takes_new=not column.held))
 
 
 def _is_labelers_note(cells: Cells, labeled: np.ndarray | None) -> bool:
@@ -82,36 +66,104 @@ def _is_labelers_note(cells: Cells, labeled: np.ndarray | None) -> bool:
     return not filled[~labeled].any() and filled[labeled].mean() * (~labeled).sum() >= 3
 
 
-def _learn_number(name: str, cells: Cells, mark: str, context: Context) -> Column:
-    numbers = parse_numbers(cells, mark)
-    known = numbers.drop_nulls().to_numpy()
-    gaps = 1 - len(known) / len(cells)
-    if known.min() == known.max() and not gaps:
+def _embedding(name: str, cells: Cells, context: Context) -> Column | None:
+    if not holds_vectors(cells):
+        return None
+    if cells.dtype == pl.String and cells.str.contains(r"\d[.,\s]+\.\.\.").any():
+        raise InputError(
+            f"The lists in column {name!r} were shortened with '...' when they were saved. "
+            "Save the table as Parquet."
+        )
+    lists = parse_vectors(cells)
+    lengths = lists.list.len().drop_nulls().unique().sort()
+    if len(lengths) > 1:
+        raise InputError(
+            f"Column {name!r} has lists of {lengths[0]} and of {lengths[-1]} numbers. "
+            "Give them all one length, or leave the column out."
+        )
+    if not len(lengths):
+        return LeftOut("empty")
+    check_finite(name, lists)
+    vectors = np.nan_to_num(lists.drop_nulls()[:5000].list.to_array(lengths[0]).to_numpy())
+    spread = float(np.sqrt(vectors.astype(float).var(axis=0).sum()))
+    column = Embedding(name, vectors.mean(axis=0, dtype=float), spread)
+    return replace(column, seen=learn_seen(cells, lists)) if spread else LeftOut("constant")
+
+
+def _date(name: str, cells: Cells, context: Context) -> Column | None:
+    if cells.dtype == pl.Datetime:
+        return _with_median(Date(None, 0), cells)
+    # A typed number is a date only as in 20240131, or with a time after it.
+    if cells.dtype != pl.String and not (cells.dtype == pl.Float64 and (cells > 19e6).all()):
+        return None
+    if pattern := date_format(name, cells, _MOSTLY):
+        return _with_median(Date(pattern, 0, as_text(cells).str.contains(SERIAL).any()), cells)
+    return None
+
+
+def _time(name: str, cells: Cells, context: Context) -> Column | None:
+    values = sample(cells)
+    is_time = share_read(values, parse_times(values).is_not_null()) >= _MOSTLY
+    return _with_median(Time(0), cells) if is_time else None
+
+
+def _with_median(column: Date | Time, cells: Cells) -> Column:
+    values = column.read(cells)
+    if values.min() == values.max():
         return LeftOut("constant")
-    if not context.wanted and (known[:100] % 1 == 0).all() and (known % 1 == 0).all():
+    median = float(np.median(values.drop_nulls().to_numpy()))
+    return replace(column, median=median, seen=learn_seen(cells, values))
+
+
+def _number(name: str, cells: Cells, context: Context) -> Column | None:
+    mark = context.decimal_mark
+    if cells.dtype == pl.String:
+        shares = number_shares(cells)
+        mark = max(shares, key=lambda each: (shares[each], each == mark))
+        if shares[mark] < _MOSTLY:
+            return None
+    elif cells.dtype == pl.Time:
+        return None
+    column = Number(name, mark, 0, 0, False, learn_units(cells))
+    numbers = column.read(cells)
+    check_finite(name, numbers)
+    known = numbers.drop_nulls().to_numpy()
+    if not len(known):
+        return None
+    low, high = float(known.min()), float(known.max())
+    if low == high and len(known) == len(cells):
+        return LeftOut("constant")
+    whole = (known[:100] % 1 == 0).all() and (known % 1 == 0).all()
+    if whole and not context.wanted and cells.dtype != pl.Duration:
         if _ID_NAME.search(name):  # A key that repeats names a group, and has no order.
-            return _learn_category(cells, context)
-        if _is_serial(name, known):
+            return _category(name, cells, context)
+        if _is_serial(name, cells, known):
             return LeftOut("identifier")
-    has_text = cells.dtype == pl.String and len(known) < cells.count()
-    unreadable = len(real_values(cells.filter(numbers.is_null()))) if has_text else 0
-    marks_gaps = gaps >= 0.05 or known.min() == known.max()
-    return Number(name, mark, float(np.median(known)), unreadable, bool(marks_gaps))
+    if real_values(cells.filter(numbers.is_null())).str.contains(LIMIT).any():
+        column = replace(column, extremes=(low, high))
+        numbers = column.read(cells)
+    seen = learn_seen(cells, numbers)
+    return replace(
+        column,
+        median=float(np.median(known)),
+        unreadable=int(seen.notes),
+        marks_gaps=numbers.null_count() >= 0.05 * len(cells) or low == high,
+        thousands=bool(whole or (numbers.abs() >= 1000).any()),
+        seen=seen,
+    )
 
 
-def _is_serial(name: str, values: np.ndarray) -> bool:
-    """Distinct whole numbers that are named like a key, count the rows, or are long codes."""
+def _is_serial(name: str, cells: Cells, values: np.ndarray) -> bool:
+    """Distinct whole numbers that are named like a key, count the rows, or are written as codes."""
     low, high, many = values.min(), values.max(), len(values) >= 30
     counts_rows = high - low < 1.1 * len(values)
-    is_time = _UNIX_TIMES[0] < low and high < _UNIX_TIMES[1]
-    long_codes = low >= 1e5 and np.log10(low) // 1 == np.log10(high) // 1 and not is_time
-    likely = _SERIAL_NAME.search(name) or (many and (counts_rows or long_codes))
+    is_time = any(
+        _UNIX_TIMES[0] < low / k and high / k < _UNIX_TIMES[1] for k in (1, 1e3, 1e6, 1e9)
+    )
+    long_codes = low >= 1e9 and np.log10(low) // 1 == np.log10(high) // 1 and not is_time
+    padded = cells.dtype == pl.String and sample(cells).str.contains(r"^0\d{3,}$").any()
+    likely = _SERIAL_NAME.search(name) or (many and (counts_rows or long_codes or padded))
     return bool(likely) and len(np.unique(values)) >= 0.99 * len(values)
-
-
-def _learn_date(cells: Cells, pattern: str | None) -> Column:
-    known = as_days(cells, pattern).drop_nulls().to_numpy()
-    return Date(pattern, float(np.median(known))) if np.ptp(known) else LeftOut("constant")
 
 
 def _is_prose(name: str, cells: Cells) -> bool:
@@ -127,18 +179,43 @@ def _is_prose(name: str, cells: Cells) -> bool:
     return seldom_repeat or distinct > (20 if words.mean() >= 5 else 200)
 
 
-def _learn_text(cells: Cells, context: Context) -> Column:
+def _text(name: str, cells: Cells, context: Context) -> Column | None:
+    return _words(cells, context) if _is_prose(name, cells) else None
+
+
+def _words(cells: Cells, context: Context) -> Column:
     model = SentenceEncoder.find(context.text_model) if context.text_model else None
     vocabulary = learn_vocabulary(as_text(cells).to_list())
     return Text(vocabulary, model) if model or vocabulary.terms else LeftOut("no word repeats")
 
 
-def _learn_category(cells: Cells, context: Context) -> Column:
-    counts = as_category(cells).alias("value").value_counts(name="rows")
+def _code(name: str, cells: Cells, context: Context) -> Column | None:
+    """Values that are too many or too rare for a category, and share some of their parts."""
+    counts = _counts(cells.drop_nulls())
+    rare = (counts["rows"] == 1).sum() > 0.2 * cells.count()
+    if _ID_NAME.search(name) or not (rare or len(counts) > COMMON_VALUES):
+        return None
+    shared = shared_parts(counts["value"])
+    frequent = (shared["share"] >= max(0.01, 2.5 / len(counts))).sum()
+    if not frequent and shared["share"].sum() < 0.25:
+        return None
+    parts, wholes = shared["part"], "=" + counts.filter(pl.col("rows") > 1)["value"]
+    first = int(min(max(frequent, 1), COMMON_VALUES))
+    common = (*parts[:first], *wholes[:COMMON_VALUES])
+    return Code((*common, *parts[first:], *wholes[COMMON_VALUES:]), len(common))
+
+
+def _category(name: str, cells: Cells, context: Context) -> Column:
+    counts = _counts(cells)
     if len(counts) == 1:
         return LeftOut("constant")
-    common = counts.filter(pl.col("rows") > 1).sort(["rows", "value"], descending=[True, False])
-    repeated = common.filter(pl.col("value") != "")["rows"].sum()
-    if repeated < cells.count() / 10:
-        return _learn_text(cells, context) if context.wanted else LeftOut("identifier")
-    return Category(tuple(common["value"]))
+    common = counts.filter(pl.col("rows") > 1)
+    if common.filter(pl.col("value") != "")["rows"].sum() >= cells.count() / 10:
+        return Category(tuple(common["value"]))
+    # Neither the values nor their parts repeat, so each names its own row and nothing more.
+    return _words(cells, context) if context.wanted else LeftOut("identifier")
+
+
+def _counts(cells: Cells) -> pl.DataFrame:
+    counts = as_category(cells).alias("value").value_counts(name="rows")
+    return counts.sort(["rows", "value"], descending=[True, False])

@@ -14,8 +14,9 @@ import polars as pl
 
 from fewlabel.compiled import in_threads
 from fewlabel.errors import InputError
-from fewlabel.features.cells import Cells, as_cells, decimal_mark, number_shares, parse_numbers
-from fewlabel.features.dates import date_format, parse_dates
+from fewlabel.features.parsing.cells import Cells, as_cells
+from fewlabel.features.parsing.dates import date_format, parse_dates
+from fewlabel.features.parsing.numbers import decimal_mark, number_shares, parse_numbers
 from fewlabel.run.record import Keys
 
 KEY = "fewlabel_key"

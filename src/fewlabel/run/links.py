@@ -5,7 +5,8 @@ import polars as pl
 from scipy import sparse
 
 from fewlabel.errors import InputError, listing
-from fewlabel.features.cells import as_cells, parse_numbers
+from fewlabel.features.parsing.cells import as_cells
+from fewlabel.features.parsing.numbers import parse_numbers
 from fewlabel.run.options import Source
 from fewlabel.run.pieces import Columns
 from fewlabel.run.target import as_label_text

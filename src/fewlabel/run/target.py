@@ -8,7 +8,7 @@ import polars as pl
 
 from fewlabel import limits
 from fewlabel.errors import InputError, listing
-from fewlabel.features.cells import parse_numbers
+from fewlabel.features.parsing.numbers import parse_numbers
 from fewlabel.labels import Labels
 from fewlabel.run.options import Source
 

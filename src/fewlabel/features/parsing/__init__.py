@@ -1,0 +1,1 @@
+"""Cells as people type them and tools export them, read as numbers, dates and vectors."""

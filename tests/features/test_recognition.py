@@ -1,0 +1,106 @@
+"""Which columns are used, and as what."""
+
+import base64
+import uuid
+
+import numpy as np
+import polars as pl
+import pytest
+from numpy.testing import assert_array_equal
+
+from fewlabel.features import TableEncoder
+
+ROWS = np.arange(200)
+
+
+def fit(cells):
+    frame = pl.DataFrame({"a": cells, "b": np.arange(len(cells)) % 7})
+    encoder = TableEncoder(text_model=None).fit(frame)
+    return encoder.columns_["a"].use, encoder.transform(frame)[:, :-1]
+
+
+def test_distinct_prices_are_numbers():
+    prices = np.random.default_rng(0).choice(np.arange(10**5, 10**6), 200, replace=False)
+    assert_array_equal(fit(prices)[1][:, 0], prices)
+
+
+@pytest.mark.parametrize("form", ["{} kg", "{}°C", "{} mg/dL", "{} m²", "R$ {}", "{} days", "${}k"])
+def test_numbers_with_a_unit(form):
+    assert_array_equal(fit([form.format(row / 8) for row in ROWS])[1][:, 0], ROWS / 8)
+
+
+def test_a_number_in_another_unit_is_not_taken_at_face_value():
+    use, found = fit(["900 g", *(f"{row / 8} kg" for row in ROWS)])
+    assert use == "number (other text counts as missing)"
+    assert found[0, 0] == np.median(ROWS / 8)
+
+
+def test_limits_among_numbers():
+    use, found = fit(["<LOD", "< 0.5", ">40"] * 30 + [str(1 + row / 8) for row in ROWS])
+    assert use == "number"
+    assert found[[0, 1, 2, 91]].tolist() == [[1, -1], [0.5, -1], [40, 1], [1.125, 0]]
+    assert fit(["<18", "<65", ">=65"] * 30)[0] == "category"
+
+
+@pytest.mark.parametrize(
+    "form",
+    [
+        "{kind}-{row:04}",
+        "{kind}{row}",
+        "https://example.org/{kind}/{hash}?page={row}",
+        "user{row}@{kind}.example",
+        "{row} {kind} Street",
+        "/srv/{kind}/scan_{row}.png",
+        "{kind} Z{row}",
+    ],
+)
+def test_codes_give_their_parts(form):
+    rng, kinds = np.random.default_rng(0), ["Oak", "Elm"]
+    cells = [form.format(kind=kinds[r % 2], row=r, hash=rng.bytes(8).hex()) for r in ROWS]
+    use, found = fit(cells)
+    assert use == "code or name (its parts)"
+    assert_array_equal(found, np.c_[ROWS % 2, 1 - ROWS % 2])
+
+
+IDENTIFIERS = {
+    "row": lambda row, noise: row + 1,
+    "padded": lambda row, noise: f"{row * 7:07}",
+    "long": lambda row, noise: 10**14 + int.from_bytes(noise[:5]),
+    "ticket": lambda row, noise: f"T{row:04}",
+    "user": lambda row, noise: f"u{row}",
+    "order": lambda row, noise: f"ORD-2024-{row:05}",
+    "uuid": lambda row, noise: str(uuid.UUID(bytes=noise, version=4)),
+    "hash": lambda row, noise: noise.hex(),
+    "short hash": lambda row, noise: noise.hex()[:7],
+    "counted hash": lambda row, noise: f"507f1f77bcf86cd799{row:06x}",
+    "token": lambda row, noise: "cus_" + base64.urlsafe_b64encode(noise[:9]).decode(),
+}
+
+
+@pytest.mark.parametrize("rows", [40, 300, 20_000])
+@pytest.mark.parametrize("kind", IDENTIFIERS)
+def test_identifiers_are_left_out(kind, rows):
+    rng = np.random.default_rng(rows)
+    cells = [IDENTIFIERS[kind](row, rng.bytes(16)) for row in range(rows)]
+    assert fit(cells)[0] == "left out (identifier)"
+
+
+@pytest.mark.parametrize("library", ["pandas", "polars"])
+def test_output_as_a_frame(library):
+    frame = pl.DataFrame(
+        {
+            "row": ROWS,
+            "size": [None if row % 4 else row for row in ROWS.tolist()][:-1] + [4],
+            "city": ["Oslo", "Rome"] * 100,
+            "day": ["2024-01-31", "2024-02-01"] * 100,
+            "hour": ["9:30", "10:45"] * 100,
+            "part": [f"{'AB'[row % 2]}-{row}" for row in ROWS],
+            "vector": [[row, 1.0] for row in ROWS.astype(float).tolist()],
+            "text": [f"to {chr(97 + row % 26)}x {chr(97 + row // 26)}y" for row in ROWS],
+        }
+    )
+    encoder = TableEncoder(text_model=None).set_output(transform=library)
+    found = encoder.fit_transform(frame)
+    assert list(found.columns[:5]) == ["size", "size[gap]", "city=oslo", "city=rome", "day"]
+    assert found["part[b]"].to_list() == (ROWS % 2).tolist()
+    assert_array_equal(found.to_numpy(), encoder.matrix(frame))
