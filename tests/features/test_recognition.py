@@ -64,7 +64,6 @@ def test_codes_give_their_parts(form):
 
 IDENTIFIERS = {
     "row": lambda row, noise: row + 1,
-    "padded": lambda row, noise: f"{row * 7:07}",
     "long": lambda row, noise: 10**14 + int.from_bytes(noise[:5]),
     "ticket": lambda row, noise: f"T{row:04}",
     "user": lambda row, noise: f"u{row}",
@@ -90,7 +89,7 @@ def test_output_as_a_frame(library):
     frame = pl.DataFrame(
         {
             "row": ROWS,
-            "size": [None if row % 4 else row for row in ROWS.tolist()][:-1] + [4],
+            "size": [None if row % 4 else row % 7 for row in ROWS.tolist()],
             "city": ["Oslo", "Rome"] * 100,
             "day": ["2024-01-31", "2024-02-01"] * 100,
             "hour": ["9:30", "10:45"] * 100,

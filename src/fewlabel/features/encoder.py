@@ -12,7 +12,7 @@ from scipy import sparse
 from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
-from fewlabel.compiled import in_threads
+from fewlabel.compiled import batches, in_threads
 from fewlabel.defaults import TEXT_MODEL
 from fewlabel.errors import InputError, listing, unknown_column
 from fewlabel.features.columns import Blocks, Column, LeftOut, Text
@@ -153,6 +153,7 @@ class TableEncoder(TransformerMixin, BaseEstimator):
 
 
 _KINDS = ("columns", "vectors", "words")
+_CACHED_ROWS = 4096  # Narrow blocks are joined much faster while their rows stay in the cache.
 
 
 def _named(X: Any, wanted: Sequence[str] | None) -> Iterator[tuple[str, Any]]:
@@ -174,4 +175,8 @@ def _side_by_side(blocks: list[Matrix]) -> Matrix:
     filled = sum(block.size for block in blocks)
     if blocks[0].shape[0] * width > max(DENSE_CELLS / 5, 10 * filled):
         return sparse.hstack([sparse.csr_array(block) for block in blocks], format="csr")
-    return np.hstack([dense(block) for block in blocks])
+    matrices = [dense(block) for block in blocks]
+    joined = np.empty((blocks[0].shape[0], width), np.result_type(*{m.dtype for m in matrices}))
+    for rows in batches(len(joined), _CACHED_ROWS):
+        np.concatenate([matrix[rows] for matrix in matrices], axis=1, out=joined[rows])
+    return joined

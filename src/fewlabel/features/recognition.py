@@ -137,7 +137,7 @@ def _number(name: str, cells: Cells, context: Context) -> Column | None:
     if whole and not context.wanted and cells.dtype != pl.Duration:
         if _ID_NAME.search(name):  # A key that repeats names a group, and has no order.
             return _category(name, cells, context)
-        if _is_serial(name, cells, known):
+        if _is_serial(name, known):
             return LeftOut("identifier")
     if real_values(cells.filter(numbers.is_null())).str.contains(LIMIT).any():
         column = replace(column, extremes=(low, high))
@@ -148,21 +148,20 @@ def _number(name: str, cells: Cells, context: Context) -> Column | None:
         median=float(np.median(known)),
         unreadable=int(seen.notes),
         marks_gaps=numbers.null_count() >= 0.05 * len(cells) or low == high,
-        thousands=bool(whole or (numbers.abs() >= 1000).any()),
+        thousands=bool(whole or max(-low, high) >= 1000 or column.extremes),
         seen=seen,
     )
 
 
-def _is_serial(name: str, cells: Cells, values: np.ndarray) -> bool:
-    """Distinct whole numbers that are named like a key, count the rows, or are written as codes."""
+def _is_serial(name: str, values: np.ndarray) -> bool:
+    """Distinct whole numbers that are named like a key, count the rows, or are long codes."""
     low, high, many = values.min(), values.max(), len(values) >= 30
     counts_rows = high - low < 1.1 * len(values)
     is_time = any(
         _UNIX_TIMES[0] < low / k and high / k < _UNIX_TIMES[1] for k in (1, 1e3, 1e6, 1e9)
     )
     long_codes = low >= 1e9 and np.log10(low) // 1 == np.log10(high) // 1 and not is_time
-    padded = cells.dtype == pl.String and sample(cells).str.contains(r"^0\d{3,}$").any()
-    likely = _SERIAL_NAME.search(name) or (many and (counts_rows or long_codes or padded))
+    likely = _SERIAL_NAME.search(name) or (many and (counts_rows or long_codes))
     return bool(likely) and len(np.unique(values)) >= 0.99 * len(values)
 
 

@@ -79,6 +79,8 @@ def as_text(cells: Cells) -> Cells:
 
 def only(cells: Cells, kept: pl.Series) -> Cells:
     """The cells, with a gap wherever `kept` is not true."""
+    if kept.all(ignore_nulls=False):
+        return cells
     return pl.select(pl.when(kept).then(cells)).to_series()
 
 

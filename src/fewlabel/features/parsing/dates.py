@@ -25,6 +25,7 @@ _TIME = (
 # A weekday, the brackets of a server's log, and a zone's long name add nothing.
 _EXTRAS = r"(?i)^(mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,? |^\[| ?[(\[][a-z][^()]*[)\]]$|\]$"
 _COMPACT = r"^((?:19|20)\d\d)(\d\d)(\d\d)(?:[T ]?(\d\d)(\d\d)(\d\d)(Z?))?$"
+_MAY_BE_DATE = rf"\d[-/]\d|\d\D+\d+\D+\d|\pL{{3}}.*\d|\d.*\pL{{3}}|{_COMPACT}"
 SERIAL = r"^[1-6]\d{4}(\.\d+)?$"
 """A spreadsheet's count of days, between the years 1927 and 2091."""
 _SERIAL_OF_1970 = 25_569
@@ -59,7 +60,7 @@ def parse_times(cells: Cells) -> Cells:
 def date_format(name: str, cells: Cells, least_share: float) -> str | None:
     """The format of the day in a column, or None if it does not hold dates."""
     values = sample(cells)
-    if not values.str.contains(rf"\d\D+\d|\pL.*\d{{4}}|\d{{4}}.*\pL|{_COMPACT}").any():
+    if not values.str.contains(_MAY_BE_DATE).any():
         return None
     days, serial = _split(values)["day"], values.str.contains(SERIAL)
     read = {day: _days(days, day).is_not_null() for day in _formats(days)}

@@ -105,7 +105,8 @@ def _plain(cells: Cells, mark: str) -> Cells | None:
             return None
         cells = cells.str.replace(",", ".", literal=True)
     numbers = cells.cast(pl.Float64, strict=False)
-    return numbers.fill_nan(None) if numbers.null_count() == cells.null_count() else None
+    is_plain = numbers.null_count() == cells.null_count()
+    return only(numbers, numbers.is_not_nan()) if is_plain else None
 
 
 def _units(text: Cells) -> Cells:
