@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass, replace
+from typing import cast
 
 import numpy as np
 import polars as pl
@@ -111,8 +112,7 @@ def _with_median(column: Date | Time, cells: Cells) -> Column:
     values = column.read(cells)
     if values.min() == values.max():
         return LeftOut("constant")
-    median = float(np.median(values.drop_nulls().to_numpy()))
-    return replace(column, median=median, seen=learn_seen(cells, values))
+    return replace(column, median=cast(float, values.median()), seen=learn_seen(cells, values))
 
 
 def _number(name: str, cells: Cells, context: Context) -> Column | None:
@@ -125,7 +125,7 @@ def _number(name: str, cells: Cells, context: Context) -> Column | None:
     elif cells.dtype == pl.Time:
         return None
     column = Number(name, mark, 0, 0, False, learn_units(cells))
-    numbers = column.read(cells)
+    numbers = exact = column.read(cells)
     check_finite(name, numbers)
     known = numbers.drop_nulls().to_numpy()
     if not len(known):
@@ -145,7 +145,7 @@ def _number(name: str, cells: Cells, context: Context) -> Column | None:
     seen = learn_seen(cells, numbers)
     return replace(
         column,
-        median=float(np.median(known)),
+        median=cast(float, exact.median()),
         unreadable=int(seen.notes),
         marks_gaps=numbers.null_count() >= 0.05 * len(cells) or low == high,
         thousands=bool(whole or max(-low, high) >= 1000 or column.extremes),

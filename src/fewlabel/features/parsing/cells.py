@@ -86,6 +86,8 @@ def only(cells: Cells, kept: pl.Series) -> Cells:
 
 def real_values(cells: Cells) -> Cells:
     """The cells that hold a value, as text."""
+    if not cells.count():
+        return pl.Series(dtype=pl.String)
     text = as_text(cells.drop_nulls())
     return text.filter(~text.str.contains(_NO_VALUE))
 
