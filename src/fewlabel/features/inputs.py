@@ -33,7 +33,7 @@ def read_matrix(estimator: Any, X: Any, labels: Labels | None, reader: Any = Non
     That is fitted with the `text_model` and `features` of `reader`, or else of the estimator.
     """
     if encoder := _encoder(estimator, X, labels, reader or estimator):
-        return _checked(estimator, encoder.transform(X))
+        return _checked(estimator, encoder.matrix(X))
     return _read_array(estimator, X, labels)
 
 

@@ -109,7 +109,7 @@ def _fit_predict(
     if method in _LABELS_ONLY:
         if features is None:
             raise InputError("There are links, but no columns.")
-        X = TableEncoder(**problem.reading).fit(features, labeled=y >= 0).transform(features)
+        X = TableEncoder(**problem.reading).fit(features, labeled=y >= 0).matrix(features)
         X = learn_scaling(X)(X)
         return _LABELS_ONLY[method](random_state=seed).fit(X[y >= 0], y[y >= 0]).predict(X)
     model = make_estimator(method, seed, **problem.reading)

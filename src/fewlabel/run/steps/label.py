@@ -10,6 +10,7 @@ import polars as pl
 
 from fewlabel.audit.procedure import by_confidence
 from fewlabel.errors import InputError, unknown_column
+from fewlabel.features.strictness import lenient
 from fewlabel.files import digest
 from fewlabel.run.answers.sheets import read_answers
 from fewlabel.run.folder.commit import MAP, MODEL, PREDICTIONS
@@ -115,7 +116,8 @@ def _label_partition(
     if digest(file) != piece.sha256:
         raise InputError(f"{file} changed during the run. Run again once it is written.")
     table, model = open_piece(file, source), open_model(draft / MODEL, version)
-    predictions = as_predictions(model.predict_proba(table.records), given)
+    with lenient():  # The fit saw only a sample of this table's cells.
+        predictions = as_predictions(model.predict_proba(table.records), given)
     naming.write(table, draft / piece.output, predictions)
     return predictions
 
