@@ -17,8 +17,8 @@ from benchmarks.common import (
 )
 from fewlabel import SelfLearningClassifier, StumpBoostClassifier
 from fewlabel.bounds import best_threshold
-from fewlabel.compiled import thread_count
 from fewlabel.model_selection import hide_labels
+from fewlabel.numerics.threads import thread_count
 
 
 def threshold():

@@ -15,7 +15,7 @@ from benchmarks.common import comparison, error, parser, publish, publish_compar
 from benchmarks.protocol import SEEDS, budgets, read_sample
 from fewlabel import AutoClassifier
 from fewlabel.defaults import TEXT_MODEL
-from fewlabel.features.sentences import SentenceEncoder
+from fewlabel.features.encoders.sentences import SentenceEncoder
 from fewlabel.model_selection import hide_labels
 
 

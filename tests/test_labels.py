@@ -6,8 +6,8 @@ from support import blobs
 
 from fewlabel import GraphClassifier, StumpBoostClassifier, suggest
 from fewlabel.errors import InputError
-from fewlabel.labels import as_vector, encode_labels, settle_marker
 from fewlabel.model_selection import LabeledKFold, labeled_scorer
+from fewlabel.targets.labels import as_vector, encode_labels, settle_marker
 
 
 def read(y, unlabeled="auto"):

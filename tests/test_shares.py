@@ -4,8 +4,8 @@ from numpy.testing import assert_allclose
 from scipy.special import softmax
 from support import blobs, estimator
 
-from fewlabel.labels import Labels
-from fewlabel.shares import class_shares, estimate_shares
+from fewlabel.targets.labels import Labels
+from fewlabel.targets.shares import class_shares, estimate_shares
 
 HOLDERS = [
     "gaussian-em",

@@ -28,8 +28,8 @@ from fewlabel import (
     save,
 )
 from fewlabel.errors import InputError
-from fewlabel.methods.linear import Linear
 from fewlabel.neural import NeuralClassifier
+from fewlabel.numerics.linear import Linear
 from fewlabel.storage import schema
 
 X, _, Y = blobs()
@@ -230,7 +230,7 @@ class Moved:
 def test_one_line_of_the_schema_follows_a_moved_and_changed_class(path, monkeypatch):
     before = load(path).linear_
     listed = "coefficients=slopes intercepts iterations converged added"
-    monkeypatch.setattr("fewlabel.methods.plain.Moved", Moved, raising=False)
+    monkeypatch.setattr("fewlabel.methods.common.plain.Moved", Moved, raising=False)
     monkeypatch.setitem(schema.TYPES, "Linear", schema.Stored("methods.plain:Moved", listed))
     after = load(path).linear_
     assert (type(before), type(after), after.added) == (Linear, Moved, "default")

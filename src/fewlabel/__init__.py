@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from fewlabel.auto.classifier import AutoClassifier as AutoClassifier
-    from fewlabel.auto.suggestion import suggest as suggest
     from fewlabel.methods.cluster import ClusterThenLabelClassifier as ClusterThenLabelClassifier
     from fewlabel.methods.entropy import (
         EntropyRegularizedClassifier as EntropyRegularizedClassifier,
@@ -23,6 +22,7 @@ if TYPE_CHECKING:
     from fewlabel.run.job import Run as Run
     from fewlabel.storage import load as load
     from fewlabel.storage import save as save
+    from fewlabel.suggestion.choosing import suggest as suggest
 
 _HOMES = {
     "AutoClassifier": "auto.classifier",
@@ -38,7 +38,7 @@ _HOMES = {
     "StumpBoostClassifier": "methods.stumps",
     "load": "storage",
     "save": "storage",
-    "suggest": "auto.suggestion",
+    "suggest": "suggestion.choosing",
 }
 _MODULES = ("audit", "auto", "bounds", "features", "graph", "model_selection", "neural")
 

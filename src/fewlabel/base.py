@@ -9,7 +9,8 @@ from sklearn.utils import check_array, check_consistent_length
 from sklearn.utils.validation import check_is_fitted
 
 from fewlabel.errors import InputError
-from fewlabel.labels import (
+from fewlabel.process import settings_kept
+from fewlabel.targets.labels import (
     Labels,
     as_vector,
     check_same_order,
@@ -17,7 +18,6 @@ from fewlabel.labels import (
     is_labeled,
     settle_marker,
 )
-from fewlabel.process import settings_kept
 
 
 class SemiSupervisedClassifier(ClassifierMixin, BaseEstimator, ABC):

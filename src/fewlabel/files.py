@@ -1,11 +1,13 @@
-"""Files on disk: their digests, their permissions, and keeping one that is in the way."""
+"""Files on disk: their digests and permissions, and replacing one without losing anything."""
 
 import hashlib
+import os
 import stat
-from collections.abc import Iterable
-from contextlib import suppress
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
 from itertools import count
 from pathlib import Path
+from uuid import uuid4
 
 
 def files_in(folder: Path) -> list[Path]:
@@ -20,6 +22,28 @@ def digest(path: Path) -> str:
         return hashlib.sha256(repr(sizes).encode()).hexdigest()
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[Path]:
+    """An empty draft to write to. It takes the place of `path` unless the block raises.
+
+    At no time can others do more with the draft than with the file that it replaces.
+    """
+    mode = 0o666
+    with suppress(FileNotFoundError):
+        mode &= path.stat().st_mode
+    draft = path.with_name(f".{uuid4().hex}.draft")
+    try:
+        draft.touch(mode | 0o600, exist_ok=False)
+        yield draft
+        with draft.open("r+b") as file:
+            os.fsync(file.fileno())
+        with suppress(PermissionError):  # Some file systems have no modes to set.
+            draft.chmod(draft.stat().st_mode & mode)
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)
 
 
 def set_aside(file: Path, word: str, like: Path | None = None) -> Path:

@@ -16,7 +16,13 @@ from sklearn.utils import _safe_indexing, check_consistent_length
 from sklearn.utils.validation import check_is_fitted
 
 from fewlabel.errors import InputError, check_number
-from fewlabel.labels import as_vector, encode_labels, is_labeled, plain_values, settle_marker
+from fewlabel.targets.labels import (
+    as_vector,
+    encode_labels,
+    is_labeled,
+    plain_values,
+    settle_marker,
+)
 
 __all__ = ["LabeledKFold", "WithUnlabeled", "hide_labels", "labeled_scorer"]
 

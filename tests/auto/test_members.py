@@ -12,15 +12,15 @@ from sklearn.metrics import adjusted_rand_score
 from support import blobs
 
 from fewlabel.auto import diffusion, ridge, vote
-from fewlabel.auto.members import members
-from fewlabel.auto.mixtures import learn_mixtures
+from fewlabel.auto.members.roster import members
 from fewlabel.auto.task import Task
-from fewlabel.auto.views import LearningViews
 from fewlabel.features.encoder import Parts
 from fewlabel.graph import knn_graph, laplacian
 from fewlabel.graph.filters import Filter
-from fewlabel.labels import encode_labels
-from fewlabel.methods.forest import Forest
+from fewlabel.numerics.forest import Forest
+from fewlabel.representation.mixtures import learn_mixtures
+from fewlabel.representation.views import LearningViews
+from fewlabel.targets.labels import encode_labels
 
 
 def make_task(width, n_labels=30):

@@ -4,9 +4,9 @@ from scipy import sparse
 from sklearn.decomposition import PCA
 from sklearn.preprocessing import normalize, scale
 
-from fewlabel.features.matrix import distinct_rows
-from fewlabel.features.projection import learn_projection
-from fewlabel.features.scaling import learn_scaling
+from fewlabel.numerics.matrix import distinct_rows
+from fewlabel.numerics.projection import learn_projection
+from fewlabel.representation.scaling import learn_scaling
 
 X = np.random.default_rng(0).normal(size=(300, 40)) * np.linspace(1, 3, 40)
 

@@ -16,7 +16,7 @@ from support import error
 
 import fewlabel
 from fewlabel.features import TableEncoder
-from fewlabel.features.sentences import SentenceEncoder
+from fewlabel.features.encoders.sentences import SentenceEncoder
 from fewlabel.model_selection import hide_labels
 
 WORDS = [

@@ -11,8 +11,8 @@ from sklearn.naive_bayes import MultinomialNB
 from support import error
 
 from fewlabel import GaussianEMClassifier, MultinomialEMClassifier
-from fewlabel.methods.gaussians import COVARIANCE_TYPES
 from fewlabel.model_selection import hide_labels
+from fewlabel.numerics.gaussians import COVARIANCE_TYPES
 
 
 def documents(seed=0):

@@ -15,12 +15,12 @@ from sklearn.svm import LinearSVC
 from support import error
 
 from fewlabel import EntropyRegularizedClassifier, TransductiveSVM
-from fewlabel.features.kernel import learn_kernel_features
-from fewlabel.labels import Labels
 from fewlabel.methods.entropy import entropy_loss
-from fewlabel.methods.switching import assign
 from fewlabel.methods.tsvm import squared_hinge
 from fewlabel.model_selection import hide_labels
+from fewlabel.numerics.switching import assign
+from fewlabel.representation.kernel import learn_kernel_features
+from fewlabel.targets.labels import Labels
 
 LABELS = Labels(np.arange(3), np.array([0, -1, 1, -1, 2, -1, -1]))
 

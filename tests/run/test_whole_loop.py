@@ -95,7 +95,7 @@ class Game:
         return [line for file in files for line in read(file)]
 
     def fill_in(self, sheet):
-        """Gives each line's row and agreed label. The sheet is sorted, and may move or stay blank."""
+        """Gives each line's row and agreed label. The sheet may move, or stay blank."""
         lines = read(Path(sheet))
         self.rng.shuffle(lines)
         for line in lines:

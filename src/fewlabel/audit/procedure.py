@@ -8,7 +8,7 @@ import numpy as np
 
 from fewlabel.audit.sampling import Sample
 from fewlabel.errors import InputError, check_number
-from fewlabel.labels import as_vector, is_missing, plain_values
+from fewlabel.targets.labels import as_vector, is_missing, plain_values
 
 CONFIDENCE = 0.95
 

@@ -8,14 +8,14 @@ from scipy import sparse
 from sklearn.utils import Tags, check_random_state
 
 from fewlabel.auto.fitting import fit_labeler
-from fewlabel.auto.preparation import may_be_words
 from fewlabel.base import SemiSupervisedClassifier
 from fewlabel.defaults import TEXT_MODEL
 from fewlabel.errors import NEEDS_LINKS, InputError
 from fewlabel.features.encoder import Parts
 from fewlabel.features.inputs import read_parts
 from fewlabel.graph.building import check_graph
-from fewlabel.labels import Labels
+from fewlabel.representation.preparation import may_be_words
+from fewlabel.targets.labels import Labels
 
 
 class AutoClassifier(SemiSupervisedClassifier):

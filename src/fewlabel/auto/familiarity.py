@@ -5,9 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from fewlabel.auto.task import Task
-from fewlabel.auto.views import Views
 from fewlabel.graph.neighbors import NeighborIndex, build_index
 from fewlabel.graph.propagation import reached
+from fewlabel.representation.views import Views
 
 VIEW = "scaled/axes"
 # Two random rows of a view are about 1.4 apart.

@@ -11,16 +11,16 @@ from fewlabel.auto import familiarity
 from fewlabel.auto.estimate import Estimate, estimate_error
 from fewlabel.auto.labeler import Committee, Labeler, batch_rows
 from fewlabel.auto.panel import Panel, fit_panel
-from fewlabel.auto.preparation import Preparation, learn_preparation, view_width
 from fewlabel.auto.summary import Summary, did_help, find_suspects
 from fewlabel.auto.task import ANCHORS, Links, Task
-from fewlabel.auto.views import LearningViews, Views
 from fewlabel.auto.vote import Evidence, learn_vote
-from fewlabel.compiled import batches, in_threads
 from fewlabel.features.encoder import Parts
-from fewlabel.features.matrix import Matrix, one_hot_rows
 from fewlabel.graph.propagation import reached
-from fewlabel.labels import Labels
+from fewlabel.numerics.matrix import Matrix, one_hot_rows
+from fewlabel.numerics.threads import batches, in_threads
+from fewlabel.representation.preparation import Preparation, learn_preparation, view_width
+from fewlabel.representation.views import LearningViews, Views
+from fewlabel.targets.labels import Labels
 
 logger = logging.getLogger(__name__)
 

@@ -6,14 +6,14 @@ import numpy as np
 from scipy.special import softmax
 
 from fewlabel.auto.familiarity import Familiarity
-from fewlabel.auto.preparation import Preparation, view_width
 from fewlabel.auto.task import Predictor
-from fewlabel.auto.views import Step, Views
 from fewlabel.auto.vote import Vote
-from fewlabel.compiled import batches, in_threads
 from fewlabel.features.encoder import Parts
-from fewlabel.features.matrix import Matrix
-from fewlabel.methods.unreached import doubted
+from fewlabel.methods.common.unreached import doubted
+from fewlabel.numerics.matrix import Matrix
+from fewlabel.numerics.threads import batches, in_threads
+from fewlabel.representation.preparation import Preparation, view_width
+from fewlabel.representation.views import Step, Views
 
 
 @dataclass(frozen=True)

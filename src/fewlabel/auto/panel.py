@@ -4,11 +4,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from fewlabel.auto.members import Member, members
+from fewlabel.auto.members.roster import Member, members
 from fewlabel.auto.task import Predictor, Task
 from fewlabel.auto.vote import USUAL_TEMPERATURE, Evidence
-from fewlabel.compiled import in_threads
-from fewlabel.features.matrix import sample_rows
+from fewlabel.numerics.matrix import sample_rows
+from fewlabel.numerics.threads import in_threads
 
 _OPEN_ROWS = 2000
 _LEAST_OPEN_ROWS = 30

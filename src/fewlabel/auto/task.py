@@ -8,10 +8,10 @@ from typing import TypeAlias
 import numpy as np
 from scipy import sparse
 
-from fewlabel.auto.views import LearningViews, Views
-from fewlabel.features.matrix import Matrix
-from fewlabel.labels import Labels
-from fewlabel.shares import estimate_shares
+from fewlabel.numerics.matrix import Matrix
+from fewlabel.representation.views import LearningViews, Views
+from fewlabel.targets.labels import Labels
+from fewlabel.targets.shares import estimate_shares
 
 Scorer: TypeAlias = Callable[[Matrix], np.ndarray]
 """From the rows of a view to a score for each class."""

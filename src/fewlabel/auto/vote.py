@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from fewlabel.shares import PRIOR_STRENGTHS, Shares, estimate_shares
+from fewlabel.targets.shares import PRIOR_STRENGTHS, Shares, estimate_shares
 
 _TEMPERATURES = np.array([0.5, 1, 1.7, 2.8, 4.5, 7, 11])
 USUAL_TEMPERATURE = 3.5

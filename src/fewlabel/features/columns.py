@@ -7,13 +7,13 @@ import numpy as np
 import polars as pl
 from scipy import sparse
 
+from fewlabel.features.encoders.sentences import SentenceEncoder
+from fewlabel.features.encoders.words import Vocabulary, as_category, code_parts
 from fewlabel.features.parsing.cells import Cells, as_text, only
 from fewlabel.features.parsing.dates import parse_dates, parse_times
 from fewlabel.features.parsing.numbers import LIMIT, parse_numbers, parse_quantities
 from fewlabel.features.parsing.vectors import parse_vectors
-from fewlabel.features.sentences import SentenceEncoder
 from fewlabel.features.strictness import Seen
-from fewlabel.features.words import Vocabulary, as_category, code_parts
 
 Blocks: TypeAlias = dict[Literal["columns", "vectors", "words"], Any]
 """What a column adds to each of the table's `Parts`: matrices with a row for each cell."""

@@ -12,15 +12,16 @@ from scipy import sparse
 from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
-from fewlabel.compiled import batches, in_threads
 from fewlabel.defaults import TEXT_MODEL
 from fewlabel.errors import InputError, listing, unknown_column
 from fewlabel.features.columns import Blocks, Column, LeftOut, Text
-from fewlabel.features.matrix import DENSE_CELLS, Matrix, dense
 from fewlabel.features.parsing.cells import Cells, as_cells
 from fewlabel.features.parsing.numbers import decimal_mark
 from fewlabel.features.recognition import Context, learn_column
 from fewlabel.features.strictness import STRICT, Seen
+from fewlabel.numerics.matrix import DENSE_CELLS, Matrix, dense
+from fewlabel.numerics.threads import batches, in_threads
+from fewlabel.process import check_polars_works
 
 
 @dataclass(frozen=True)
@@ -75,6 +76,7 @@ class TableEncoder(TransformerMixin, BaseEstimator):
 
     def fit(self, X: Any, y: Any = None, *, labeled: np.ndarray | None = None) -> Self:
         """Learn the columns. Given the mask `labeled`, leave out those filled only there."""
+        check_polars_works()
         frame = nw.from_native(X, eager_only=True)
         if 0 in frame.shape:
             raise InputError("The table has no rows, or no column to learn from.")
@@ -121,6 +123,7 @@ class TableEncoder(TransformerMixin, BaseEstimator):
 
     def _blocks(self, X: Any) -> list[Any]:
         check_is_fitted(self)
+        check_polars_works()
         used = self.used_columns()
         if is_into_dataframe(X):
             found = dict(_named(X, None))

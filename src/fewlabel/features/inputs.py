@@ -12,9 +12,8 @@ from sklearn.utils.validation import validate_data
 from fewlabel.defaults import TEXT_MODEL
 from fewlabel.errors import InputError
 from fewlabel.features.encoder import Parts, TableEncoder
-from fewlabel.features.matrix import Matrix
-from fewlabel.labels import Labels
-from fewlabel.process import check_polars_works
+from fewlabel.numerics.matrix import Matrix
+from fewlabel.targets.labels import Labels
 
 
 def reading_as(wrapper: Any, estimator: Any) -> Any:
@@ -49,13 +48,10 @@ def _encoder(estimator: Any, X: Any, labels: Labels | None, reader: Any) -> Tabl
     if labels is not None:
         estimator.encoder_ = None
         if is_into_dataframe(X):
-            check_polars_works()
             encoder = TableEncoder(text_model=reader.text_model, features=reader.features)
             labeled = labels.codes >= 0 if len(labels.labeled) else None
             estimator.encoder_ = encoder.fit(X, labeled=labeled)
             validate_data(estimator, X, skip_check_array=True)
-    elif estimator.encoder_:
-        check_polars_works()
     return estimator.encoder_
 
 

@@ -20,13 +20,13 @@ from fewlabel.features.columns import (
     Text,
     Time,
 )
+from fewlabel.features.encoders.sentences import SentenceEncoder
+from fewlabel.features.encoders.words import as_category, learn_vocabulary, shared_parts
 from fewlabel.features.parsing.cells import Cells, as_text, real_values, sample, share_read
 from fewlabel.features.parsing.dates import SERIAL, date_format, parse_times
 from fewlabel.features.parsing.numbers import LIMIT, learn_units, number_shares
 from fewlabel.features.parsing.vectors import holds_vectors, parse_vectors
-from fewlabel.features.sentences import SentenceEncoder
 from fewlabel.features.strictness import check_finite, learn_seen
-from fewlabel.features.words import as_category, learn_vocabulary, shared_parts
 
 # A column is still numbers if a few cells hold something else, such as "ask Sales".
 _MOSTLY = 0.9

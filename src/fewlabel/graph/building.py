@@ -8,8 +8,8 @@ from sklearn.neighbors import NearestNeighbors
 from sklearn.utils import check_array
 
 from fewlabel.errors import InputError, check_number
-from fewlabel.features.matrix import Matrix
 from fewlabel.graph.neighbors import NeighborIndex, build_index
+from fewlabel.numerics.matrix import Matrix
 
 
 def knn_graph(

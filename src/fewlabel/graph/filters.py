@@ -5,9 +5,9 @@ from collections.abc import Callable
 import numpy as np
 from scipy import fft, sparse
 
-from fewlabel.compiled import batches, kernel
 from fewlabel.graph.solver import close_together
 from fewlabel.graph.spectral import normalize
+from fewlabel.numerics.threads import batches, kernel
 
 LANES = 32
 """Columns go through the links in multiples of this many, so fewer cost the same."""

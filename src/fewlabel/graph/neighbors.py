@@ -11,9 +11,9 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import sparse
 
-from fewlabel.compiled import batches, in_threads, kernel, thread_count
-from fewlabel.features.matrix import Matrix, dense, sample_rows, squared_norms, sum_by
-from fewlabel.features.projection import Projection, learn_projection
+from fewlabel.numerics.matrix import Matrix, dense, sample_rows, squared_norms, sum_by
+from fewlabel.numerics.projection import Projection, learn_projection
+from fewlabel.numerics.threads import batches, in_threads, kernel, thread_count
 
 EXACT_ROWS = 10_000
 _PROBED_CELLS = 8

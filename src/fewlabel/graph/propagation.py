@@ -8,9 +8,9 @@ import numpy as np
 from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 
-from fewlabel.features.matrix import sum_by
 from fewlabel.graph.solver import Solver
 from fewlabel.graph.spectral import inverse_roots
+from fewlabel.numerics.matrix import sum_by
 
 
 def harmonic(W: sparse.csr_array, Y: np.ndarray, solve: Solver) -> np.ndarray:

@@ -8,9 +8,9 @@ from scipy import sparse
 from scipy.special import softmax
 
 from fewlabel.errors import check_number
-from fewlabel.features.matrix import Matrix, distinct_rows
 from fewlabel.graph.building import as_links, check_graph, exponents, link_neighbors, other_rows
 from fewlabel.graph.neighbors import NeighborIndex, build_index
+from fewlabel.numerics.matrix import Matrix, distinct_rows
 
 
 @dataclass(frozen=True)

@@ -6,9 +6,9 @@ import numpy as np
 from scipy import sparse
 from scipy.sparse.csgraph import reverse_cuthill_mckee
 
-from fewlabel.compiled import batches, in_threads, kernel
 from fewlabel.errors import warn_unconverged
 from fewlabel.graph.spectral import inverse_roots, normalize
+from fewlabel.numerics.threads import batches, in_threads, kernel
 
 # Reading the matrix is the cost, so each pass over it serves this many columns.
 _LANES = 5

@@ -11,13 +11,13 @@ from sklearn.metrics import pairwise_distances_argmin
 
 from fewlabel.defaults import TEXT_MODEL
 from fewlabel.errors import InputError
-from fewlabel.features.matrix import Matrix, distinct_rows, sample_rows, sum_by
-from fewlabel.features.scaling import is_wide_sparse
-from fewlabel.labels import Labels
-from fewlabel.methods.learners import class_probabilities, seeded
-from fewlabel.methods.plain import as_plain
-from fewlabel.methods.tabular import ScaledClassifier
-from fewlabel.methods.unreached import doubted, warn_unreached
+from fewlabel.methods.common.learners import class_probabilities, seeded
+from fewlabel.methods.common.plain import as_plain
+from fewlabel.methods.common.tabular import ScaledClassifier
+from fewlabel.methods.common.unreached import doubted, warn_unreached
+from fewlabel.numerics.matrix import Matrix, distinct_rows, sample_rows, sum_by
+from fewlabel.representation.scaling import is_wide_sparse
+from fewlabel.targets.labels import Labels
 
 _COMPONENTS = 50
 _SAMPLE_ROWS = 10_000

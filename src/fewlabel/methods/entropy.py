@@ -9,11 +9,11 @@ from scipy.special import log_softmax, softmax
 
 from fewlabel.defaults import TEXT_MODEL
 from fewlabel.errors import check_number, warn_unconverged
-from fewlabel.features.matrix import Matrix
-from fewlabel.labels import Labels
-from fewlabel.methods.linear import cross_entropy, fit_linear, fit_logistic
-from fewlabel.methods.tabular import ScaledClassifier
-from fewlabel.shares import class_shares
+from fewlabel.methods.common.tabular import ScaledClassifier
+from fewlabel.numerics.linear import cross_entropy, fit_linear, fit_logistic
+from fewlabel.numerics.matrix import Matrix
+from fewlabel.targets.labels import Labels
+from fewlabel.targets.shares import class_shares
 
 _STAGES = (0.03, 0.1, 0.3, 1.0)
 _SHARE_WEIGHT = 10.0

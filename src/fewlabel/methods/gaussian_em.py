@@ -5,11 +5,11 @@ from typing import Any
 
 from fewlabel.defaults import TEXT_MODEL
 from fewlabel.errors import check_choice, check_number
-from fewlabel.features.matrix import Matrix, sample_rows
-from fewlabel.features.scaling import is_wide_sparse
-from fewlabel.methods.gaussians import COVARIANCE_TYPES, GaussianFamily
+from fewlabel.methods.common.tabular import ScaledInput
 from fewlabel.methods.generative import GenerativeClassifier
-from fewlabel.methods.tabular import ScaledInput
+from fewlabel.numerics.gaussians import COVARIANCE_TYPES, GaussianFamily
+from fewlabel.numerics.matrix import Matrix, sample_rows
+from fewlabel.representation.scaling import is_wide_sparse
 
 _MOST_COLUMNS = 500
 _COMPONENTS = 50

@@ -6,11 +6,11 @@ from typing import Any
 import numpy as np
 
 from fewlabel.errors import check_number, warn_unconverged
-from fewlabel.features.matrix import Matrix
-from fewlabel.labels import Labels
-from fewlabel.methods.em import Family, run_em
-from fewlabel.methods.tabular import TabularClassifier
-from fewlabel.shares import LOOSE, class_shares
+from fewlabel.methods.common.tabular import TabularClassifier
+from fewlabel.numerics.em import Family, run_em
+from fewlabel.numerics.matrix import Matrix
+from fewlabel.targets.labels import Labels
+from fewlabel.targets.shares import LOOSE, class_shares
 
 
 class GenerativeClassifier(TabularClassifier):

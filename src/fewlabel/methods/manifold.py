@@ -7,19 +7,19 @@ import numpy as np
 from scipy import linalg
 from scipy.special import softmax
 
-from fewlabel.compiled import batches, in_threads
 from fewlabel.defaults import TEXT_MODEL
 from fewlabel.errors import check_number
-from fewlabel.features.kernel import learn_kernel_features
-from fewlabel.features.matrix import Matrix
 from fewlabel.graph import laplacian
 from fewlabel.graph.propagation import reached
 from fewlabel.graph.rows import row_graph
-from fewlabel.labels import Labels
-from fewlabel.methods.linear import Linear
-from fewlabel.methods.tabular import ScaledClassifier
-from fewlabel.methods.unreached import doubted, warn_unreached
-from fewlabel.shares import class_shares
+from fewlabel.methods.common.tabular import ScaledClassifier
+from fewlabel.methods.common.unreached import doubted, warn_unreached
+from fewlabel.numerics.linear import Linear
+from fewlabel.numerics.matrix import Matrix
+from fewlabel.numerics.threads import batches, in_threads
+from fewlabel.representation.kernel import learn_kernel_features
+from fewlabel.targets.labels import Labels
+from fewlabel.targets.shares import class_shares
 
 _SPREAD = 3.0
 

@@ -8,9 +8,9 @@ import numpy as np
 from sklearn.utils import Tags
 
 from fewlabel.errors import check_number
-from fewlabel.features.matrix import Matrix
-from fewlabel.methods.em import Family
 from fewlabel.methods.generative import GenerativeClassifier
+from fewlabel.numerics.em import Family
+from fewlabel.numerics.matrix import Matrix
 
 
 @dataclass(frozen=True)

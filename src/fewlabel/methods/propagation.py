@@ -9,15 +9,15 @@ from scipy.special import softmax
 
 from fewlabel.defaults import TEXT_MODEL
 from fewlabel.errors import NEEDS_LINKS, InputError, check_choice, check_number
-from fewlabel.features.matrix import Matrix, sum_by
 from fewlabel.graph.propagation import harmonic, poisson, reached, spreading
 from fewlabel.graph.rows import row_graph
 from fewlabel.graph.solver import Solver
-from fewlabel.labels import Labels
-from fewlabel.methods.linear import fit_logistic
-from fewlabel.methods.tabular import ScaledClassifier
-from fewlabel.methods.unreached import doubted, warn_unreached
-from fewlabel.shares import Shares, class_shares
+from fewlabel.methods.common.tabular import ScaledClassifier
+from fewlabel.methods.common.unreached import doubted, warn_unreached
+from fewlabel.numerics.linear import fit_logistic
+from fewlabel.numerics.matrix import Matrix, sum_by
+from fewlabel.targets.labels import Labels
+from fewlabel.targets.shares import Shares, class_shares
 
 # With few labels the scores differ very little between rows. They are stretched to this spread,
 # or holding the class shares would put every row into the largest class.

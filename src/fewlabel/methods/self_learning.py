@@ -16,9 +16,9 @@ from fewlabel.bounds.knapsack import most_wrong, safest_cut
 from fewlabel.defaults import TEXT_MODEL
 from fewlabel.errors import check_choice, check_number
 from fewlabel.features.inputs import reading_as
-from fewlabel.labels import Labels
-from fewlabel.methods.learners import class_probabilities, learner_for, read_for
+from fewlabel.methods.common.learners import class_probabilities, learner_for, read_for
 from fewlabel.methods.stumps import StumpBoostClassifier
+from fewlabel.targets.labels import Labels
 
 logger = logging.getLogger(__name__)
 

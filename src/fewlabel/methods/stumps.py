@@ -10,14 +10,14 @@ from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
 from fewlabel.base import check_weights
-from fewlabel.compiled import batches, in_threads, kernel
 from fewlabel.defaults import TEXT_MODEL
 from fewlabel.errors import check_number
-from fewlabel.features.matrix import Matrix
-from fewlabel.labels import Labels
-from fewlabel.methods.binning import BinnedTable
-from fewlabel.methods.boosting import Stumps, boost
-from fewlabel.methods.tabular import TabularClassifier
+from fewlabel.methods.common.tabular import TabularClassifier
+from fewlabel.numerics.binning import BinnedTable
+from fewlabel.numerics.boosting import Stumps, boost
+from fewlabel.numerics.matrix import Matrix
+from fewlabel.numerics.threads import batches, in_threads, kernel
+from fewlabel.targets.labels import Labels
 
 _BATCH_CELLS = 2_000_000
 # Turns votes for several classes into probabilities whose mean doubt is close to the error.

@@ -11,13 +11,13 @@ from sklearn.utils.validation import check_is_fitted
 
 from fewlabel.defaults import TEXT_MODEL
 from fewlabel.errors import check_choice, check_number, warn_unconverged
-from fewlabel.features.kernel import learn_kernel_features
-from fewlabel.features.matrix import Matrix, squared_norms
-from fewlabel.labels import Labels
-from fewlabel.methods.linear import Linear, fit_linear
-from fewlabel.methods.switching import assign, switch_pairs
-from fewlabel.methods.tabular import ScaledClassifier
-from fewlabel.shares import LOOSE, Shares, class_shares
+from fewlabel.methods.common.tabular import ScaledClassifier
+from fewlabel.numerics.linear import Linear, fit_linear
+from fewlabel.numerics.matrix import Matrix, squared_norms
+from fewlabel.numerics.switching import assign, switch_pairs
+from fewlabel.representation.kernel import learn_kernel_features
+from fewlabel.targets.labels import Labels
+from fewlabel.targets.shares import LOOSE, Shares, class_shares
 
 _STAGES = 2.0 ** np.arange(-10, 1)
 # A row on the margin gets odds of e⁴.

@@ -11,10 +11,10 @@ from sklearn.utils.validation import check_is_fitted
 
 from fewlabel.defaults import TEXT_MODEL
 from fewlabel.errors import InputError, check_number
-from fewlabel.labels import Labels
-from fewlabel.methods.tabular import ScaledInput
+from fewlabel.methods.common.tabular import ScaledInput
 from fewlabel.neural import training
 from fewlabel.process import settings_kept
+from fewlabel.targets.labels import Labels
 
 
 class Autoencoder(ScaledInput, ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):

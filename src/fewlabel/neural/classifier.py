@@ -11,19 +11,19 @@ from scipy.special import softmax
 from sklearn.utils import check_random_state
 from torch import nn
 
-from fewlabel.compiled import batches
 from fewlabel.defaults import TEXT_MODEL
 from fewlabel.errors import InputError, check_choice, check_number
 from fewlabel.features.inputs import reading_as
-from fewlabel.features.matrix import Matrix, dense
 from fewlabel.graph.rows import row_graph
-from fewlabel.labels import Labels
-from fewlabel.methods.learners import seeded
-from fewlabel.methods.tabular import ScaledClassifier
+from fewlabel.methods.common.learners import seeded
+from fewlabel.methods.common.tabular import ScaledClassifier
 from fewlabel.neural import training
 from fewlabel.neural.autoencoder import Autoencoder
 from fewlabel.neural.objective import Objective, Terms
-from fewlabel.shares import LOOSE, class_shares
+from fewlabel.numerics.matrix import Matrix, dense
+from fewlabel.numerics.threads import batches
+from fewlabel.targets.labels import Labels
+from fewlabel.targets.shares import LOOSE, class_shares
 
 
 class NeuralClassifier(ScaledClassifier):

@@ -8,11 +8,11 @@ from torch import Tensor, nn
 from torch.nn.functional import cross_entropy
 
 from fewlabel.errors import InputError
-from fewlabel.features.matrix import Matrix, dense, sample_rows
 from fewlabel.graph.rows import RowGraph
-from fewlabel.labels import Labels
 from fewlabel.neural import terms, training
-from fewlabel.shares import Shares
+from fewlabel.numerics.matrix import Matrix, dense, sample_rows
+from fewlabel.targets.labels import Labels
+from fewlabel.targets.shares import Shares
 
 _RAMP = 0.4
 _EMBEDDING = 32

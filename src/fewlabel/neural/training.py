@@ -11,9 +11,9 @@ import torch
 from scipy import sparse
 from torch import Tensor, nn
 
-from fewlabel.compiled import batches
 from fewlabel.errors import InputError, check_number
-from fewlabel.features.matrix import Matrix
+from fewlabel.numerics.matrix import Matrix
+from fewlabel.numerics.threads import batches
 
 logger = logging.getLogger(__name__)
 

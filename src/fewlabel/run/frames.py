@@ -9,8 +9,8 @@ import pyarrow as pa
 from narwhals.dependencies import is_into_dataframe, is_pandas_dataframe
 from pyarrow import parquet
 
-from fewlabel.drafts import replacing
 from fewlabel.errors import InputError
+from fewlabel.files import replacing
 from fewlabel.run.options import Source
 from fewlabel.run.source.pieces import open_piece, piece_names
 

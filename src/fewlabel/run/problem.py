@@ -9,7 +9,6 @@ import numpy as np
 import polars as pl
 
 from fewlabel.errors import counted
-from fewlabel.labels import Labels
 from fewlabel.run.answers.sheets import Answers
 from fewlabel.run.answers.store import Answer
 from fewlabel.run.answers.tally import tally, unused_note
@@ -18,6 +17,7 @@ from fewlabel.run.source.dataset import Dataset, read_dataset
 from fewlabel.run.source.links import read_links
 from fewlabel.run.source.target import label_texts, read_target
 from fewlabel.run.workers import Map
+from fewlabel.targets.labels import Labels
 
 
 @dataclass(frozen=True)

@@ -71,7 +71,7 @@ def workers(scheduler: str | None) -> Iterator[Map]:
 def _connect(distributed: Any, scheduler: str, stack: ExitStack) -> Any:
     address = scheduler
     if scheduler == "local":
-        from fewlabel.compiled import thread_count
+        from fewlabel.numerics.threads import thread_count
 
         settings = {"threads_per_worker": 1, "dashboard_address": None, "host": "127.0.0.1"}
         # Dask sets these variables in this process whenever it starts or restarts a worker.

@@ -14,8 +14,8 @@ from zipfile import BadZipFile
 
 from sklearn.utils.validation import check_is_fitted
 
-from fewlabel.drafts import replacing
 from fewlabel.errors import InputError
+from fewlabel.files import replacing
 from fewlabel.storage import archive
 from fewlabel.storage.migrations import migrate
 from fewlabel.storage.objects import as_objects, as_records

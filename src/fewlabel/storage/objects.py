@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from fewlabel.errors import InputError, listing
-from fewlabel.methods.plain import as_plain
+from fewlabel.methods.common.plain import as_plain
 from fewlabel.storage.archive import Record, map_items
 from fewlabel.storage.schema import FOREIGN, TYPES, stored_name
 

@@ -97,19 +97,21 @@ TYPES = {
         "max_unlabeled max_iter random_state features_ C_ linear_ n_iter_ objective_",
     ),
     # The default's parts
-    "Weighted": Stored("auto.directions:Weighted", "factors"),
+    "Weighted": Stored("representation.directions:Weighted", "factors"),
     "Familiarity": Stored("auto.familiarity:Familiarity", "index radius"),
     "Committee": Stored("auto.labeler:Committee", "vote predictors temperature"),
     "Labeler": Stored(
         "auto.labeler:Labeler", "preparation steps committee labels_only familiarity"
     ),
-    "Mixtures": Stored("auto.mixtures:Mixtures", "coefficients n_axes tied softness"),
-    "Preparation": Stored("auto.preparation:Preparation", "kept medians weights scaling topics"),
-    "Nearness": Stored("auto.ridge:Nearness", "metric smooth landmarks linear"),
-    "Blend": Stored("auto.scales:Blend", "scale column_factor vector_factor"),
-    "Clipped": Stored("auto.scales:Clipped", "scaling limit"),
-    "Logs": Stored("auto.scales:Logs", "inner outer"),
-    "Ranks": Stored("auto.scales:Ranks", "quantiles"),
+    "Mixtures": Stored("representation.mixtures:Mixtures", "coefficients n_axes tied softness"),
+    "Preparation": Stored(
+        "representation.preparation:Preparation", "kept medians weights scaling topics"
+    ),
+    "Nearness": Stored("auto.members.ridge:Nearness", "metric smooth landmarks linear"),
+    "Blend": Stored("representation.scales:Blend", "scale column_factor vector_factor"),
+    "Clipped": Stored("representation.scales:Clipped", "scaling limit"),
+    "Logs": Stored("representation.scales:Logs", "inner outer"),
+    "Ranks": Stored("representation.scales:Ranks", "quantiles"),
     "Summary": Stored(
         "auto.summary:Summary",
         "estimated_error estimated_error_interval labels_only_error unlabeled_helped weights "
@@ -117,8 +119,8 @@ TYPES = {
     ),
     "SuspectLabel": Stored("auto.summary:SuspectLabel", "row given likelier confidence"),
     "Predictor": Stored("auto.task:Predictor", "scorers"),
-    "Centered": Stored("auto.views:Centered", "step center spread"),
-    "Neighbors": Stored("auto.views:Neighbors", "graph"),
+    "Centered": Stored("representation.views:Centered", "step center spread"),
+    "Neighbors": Stored("representation.views:Neighbors", "graph"),
     "Vote": Stored("auto.vote:Vote", "gains biases weights sharpness offsets"),
     # Columns and scales
     "Category": Stored("features.columns:Category", "seen values"),
@@ -133,30 +135,32 @@ TYPES = {
     "Text": Stored("features.columns:Text", "seen vocabulary model"),
     "Time": Stored("features.columns:Time", "seen median"),
     "Seen": Stored("features.strictness:Seen", "share notes strays"),
-    "KernelFeatures": Stored("features.kernel:KernelFeatures", "landmarks gamma whitening"),
-    "Projection": Stored("features.projection:Projection", "components offset"),
-    "Scaling": Stored("features.scaling:Scaling", "center spread to_unit_length"),
-    "SentenceEncoder": Stored("features.sentences:SentenceEncoder", "name revision"),
-    "Vocabulary": Stored("features.words:Vocabulary", "terms rarity"),
+    "KernelFeatures": Stored("representation.kernel:KernelFeatures", "landmarks gamma whitening"),
+    "Projection": Stored("numerics.projection:Projection", "components offset"),
+    "Scaling": Stored("representation.scaling:Scaling", "center spread to_unit_length"),
+    "SentenceEncoder": Stored("features.encoders.sentences:SentenceEncoder", "name revision"),
+    "Vocabulary": Stored("features.encoders.words:Vocabulary", "terms rarity"),
     # Graphs
     "NeighborIndex": Stored(
         "graph.neighbors:NeighborIndex", "projection origin step centers starts points rows"
     ),
     "RowGraph": Stored("graph.rows:RowGraph", "weights nodes rows index n_neighbors gamma"),
     # The methods' parts
-    "Stumps": Stored("methods.boosting:Stumps", "columns thresholds weights"),
-    "Mixture": Stored("methods.em:Mixture", "densities log_priors objectives converged"),
+    "Stumps": Stored("numerics.boosting:Stumps", "columns thresholds weights"),
+    "Mixture": Stored("numerics.em:Mixture", "densities log_priors objectives converged"),
     "Forest": Stored(
-        "methods.forest:Forest", "roots columns cuts lefts rights mixed n_columns gaps_left"
+        "numerics.forest:Forest", "roots columns cuts lefts rights mixed n_columns gaps_left"
     ),
     "Gaussians": Stored(
-        "methods.gaussians:Gaussians", "kind means precisions log_determinants linear"
+        "numerics.gaussians:Gaussians", "kind means precisions log_determinants linear"
     ),
-    "Linear": Stored("methods.linear:Linear", "coefficients intercepts iterations converged"),
-    "Softmax": Stored("methods.linear:Softmax", "linear"),
+    "Linear": Stored("numerics.linear:Linear", "coefficients intercepts iterations converged"),
+    "Softmax": Stored("numerics.linear:Softmax", "linear"),
     "Multinomials": Stored("methods.multinomial_em:Multinomials", "log_frequencies"),
-    "PlainClassifier": Stored("methods.plain:PlainClassifier", "classes_ probabilities columns"),
-    "OneAgainstRest": Stored("methods.plain:OneAgainstRest", "linear"),
+    "PlainClassifier": Stored(
+        "methods.common.plain:PlainClassifier", "classes_ probabilities columns"
+    ),
+    "OneAgainstRest": Stored("methods.common.plain:OneAgainstRest", "linear"),
     "Round": Stored(
         "methods.self_learning:Round",
         "threshold bound added predictions margins labeled_gibbs_risk",

@@ -9,7 +9,7 @@ import narwhals as nw
 import numpy as np
 import polars as pl
 
-from fewlabel.labels import is_missing
+from fewlabel.targets.labels import is_missing
 
 Cells: TypeAlias = pl.Series
 """Floats, datetimes, times, durations, lists of floats or trimmed text, with null for a gap."""

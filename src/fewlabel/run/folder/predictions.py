@@ -10,9 +10,8 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from fewlabel.drafts import replacing
 from fewlabel.errors import InputError
-from fewlabel.files import digest
+from fewlabel.files import digest, replacing
 from fewlabel.run.folder.commit import PREDICTIONS
 from fewlabel.run.folder.folder import RunFolder
 from fewlabel.run.folder.record import StoredClass

@@ -14,7 +14,7 @@ import numpy as np
 import polars as pl
 from msgspec import Struct
 
-from fewlabel.compiled import batches, in_threads
+from fewlabel.numerics.threads import batches, in_threads
 
 _BATCH_ROWS = 20_000
 _DIGITS = 6

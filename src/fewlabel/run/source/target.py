@@ -10,10 +10,10 @@ import polars as pl
 from fewlabel import limits
 from fewlabel.errors import InputError, listing
 from fewlabel.features.parsing.numbers import parse_numbers
-from fewlabel.labels import Labels
 from fewlabel.run.options import Source
 from fewlabel.run.source.keys import as_text
 from fewlabel.tables import Table
+from fewlabel.targets.labels import Labels
 
 _DOUBTFUL = {"?", "??", "???", "-", "--", "-1", "unknown", "unlabeled", "unlabelled", "tbd", "n/a",
              "#n/a", "na", "nan", "null", r"\n", "[]", "unsure"}  # fmt: skip

@@ -6,12 +6,12 @@ from typing import Any
 import polars as pl
 
 from fewlabel.errors import InputError, listing
-from fewlabel.labels import as_vector, is_missing
 from fewlabel.run.answers.sheets import read_answers
 from fewlabel.run.answers.store import now
 from fewlabel.run.folder.folder import RunFolder
 from fewlabel.run.source.target import label_texts
 from fewlabel.tables import KEY
+from fewlabel.targets.labels import as_vector, is_missing
 
 
 def answer(folder: RunFolder, answers: Mapping[str, Any], by: str) -> None:

@@ -13,8 +13,8 @@ from sklearn.linear_model import LogisticRegression
 
 from fewlabel.errors import InputError, check_choice, unknown_column
 from fewlabel.features.encoder import TableEncoder
-from fewlabel.features.scaling import learn_scaling
 from fewlabel.model_selection import hide_labels
+from fewlabel.representation.scaling import learn_scaling
 from fewlabel.run.methods import METHODS, make_estimator, takes_links
 from fewlabel.run.options import Source
 from fewlabel.run.problem import Problem

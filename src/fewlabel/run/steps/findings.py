@@ -8,11 +8,11 @@ import polars as pl
 from scipy.stats import binomtest
 from sklearn.base import clone
 
-from fewlabel.auto.points import Points
-from fewlabel.auto.preparation import may_be_words
 from fewlabel.auto.summary import SuspectLabel
 from fewlabel.errors import InputError
 from fewlabel.model_selection import LabeledKFold
+from fewlabel.representation.points import Points
+from fewlabel.representation.preparation import may_be_words
 from fewlabel.run.folder.predictions import fingerprint
 from fewlabel.run.folder.record import Fit, Piece, StoredClass, StoredSuspect
 from fewlabel.run.problem import Problem

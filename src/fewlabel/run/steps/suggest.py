@@ -5,7 +5,6 @@ from dataclasses import dataclass
 
 import polars as pl
 
-from fewlabel.auto.suggestion import suggest as choose_rows
 from fewlabel.errors import InputError
 from fewlabel.run.answers.sheets import next_sheet, read_answers, write_sheet
 from fewlabel.run.folder.folder import RunFolder
@@ -13,6 +12,7 @@ from fewlabel.run.problem import read_problem
 from fewlabel.run.results import Suggestion
 from fewlabel.run.source.target import check_classes
 from fewlabel.run.workers import Map
+from fewlabel.suggestion.choosing import suggest as choose_rows
 from fewlabel.tables import KEY
 
 logger = logging.getLogger(__name__)

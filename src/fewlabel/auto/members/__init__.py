@@ -1,0 +1,1 @@
+"""The methods that vote, and the roster that lists them."""

@@ -1,0 +1,1 @@
+"""Text to numbers: by its words, and by a pretrained model."""

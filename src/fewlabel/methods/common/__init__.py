@@ -1,0 +1,1 @@
+"""What several estimators share: their bases, and how they wrap another classifier."""

@@ -1,0 +1,57 @@
+"""scikit-learn's classifiers as plain arrays, so that a stored model outlives their internals."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from narwhals.dependencies import is_into_dataframe
+from scipy.special import log_expit, softmax
+from sklearn.utils import check_array
+
+from fewlabel.numerics.forest import Forest
+from fewlabel.numerics.linear import Linear, Softmax
+from fewlabel.numerics.matrix import dense
+
+
+@dataclass(frozen=True)
+class OneAgainstRest:
+    """A logistic regression for each class, with the probabilities scaled to a sum of 1."""
+
+    linear: Linear
+
+    def __call__(self, X: np.ndarray) -> np.ndarray:
+        return softmax(log_expit(self.linear(X)), axis=1)
+
+
+@dataclass(frozen=True)
+class PlainClassifier:
+    classes_: np.ndarray
+    probabilities: Callable[[np.ndarray], np.ndarray]
+    columns: list[str] | None
+
+    def predict_proba(self, X: Any) -> np.ndarray:
+        X = X[self.columns] if self.columns and is_into_dataframe(X) else X
+        takes_gaps = getattr(self.probabilities, "gaps_left", None) is not None
+        finite = "allow-nan" if takes_gaps else True
+        return self.probabilities(check_array(X, accept_sparse="csr", ensure_all_finite=finite))
+
+    def predict(self, X: Any) -> np.ndarray:
+        return self.classes_[self.predict_proba(X).argmax(axis=1)]
+
+
+def as_plain(fitted: Any) -> PlainClassifier:
+    """A fitted forest or logistic regression."""
+    names = fitted.feature_names_in_.tolist() if hasattr(fitted, "feature_names_in_") else None
+    if hasattr(fitted, "estimators_"):
+        forest = Forest.of(fitted.estimators_, len(fitted.classes_))
+        return PlainClassifier(fitted.classes_, forest, names)
+    weights = dense(fitted.coef_).T
+    intercepts = np.zeros(weights.shape[1]) + fitted.intercept_
+    scheme = getattr(fitted, "multi_class", None)  # scikit-learn 1.8 dropped this choice.
+    if len(intercepts) == 1:
+        first = -1 if scheme == "multinomial" else 0
+        weights, intercepts = weights * [first, 1], intercepts * [first, 1]
+    elif scheme == "ovr" or fitted.solver == "liblinear":
+        return PlainClassifier(fitted.classes_, OneAgainstRest(Linear(weights, intercepts)), names)
+    return PlainClassifier(fitted.classes_, Softmax(Linear(weights, intercepts)), names)

@@ -1,0 +1,1 @@
+"""Threads, matrices, k-means, EM, linear fits and trees, each written once."""
