@@ -231,7 +231,7 @@ def test_one_line_of_the_schema_follows_a_moved_and_changed_class(path, monkeypa
     before = load(path).linear_
     listed = "coefficients=slopes intercepts iterations converged added"
     monkeypatch.setattr("fewlabel.methods.common.plain.Moved", Moved, raising=False)
-    monkeypatch.setitem(schema.TYPES, "Linear", schema.Stored("methods.plain:Moved", listed))
+    monkeypatch.setitem(schema.TYPES, "Linear", schema.Stored("methods.common.plain:Moved", listed))
     after = load(path).linear_
     assert (type(before), type(after), after.added) == (Linear, Moved, "default")
     assert_array_equal(after.slopes, before.coefficients)
