@@ -1,5 +1,8 @@
 """Models that earlier releases saved must open, and predict as they did when they were fitted."""
 
+import json
+from zipfile import ZipFile
+
 import numpy as np
 import polars as pl
 import pytest
@@ -19,6 +22,7 @@ INPUTS["frame"] = pl.read_parquet(FOLDER / "frame.parquet")
 
 @pytest.mark.parametrize("name", EXPECTED)
 def test_a_model_of_format_1_predicts_as_it_did_even_if_saved_again(name, tmp_path):
+    assert json.loads(ZipFile(FOLDER / f"{name}.zip").read("model.json"))["format_version"] == 1
     first = load(FOLDER / f"{name}.zip", module=nn.Linear(3, 3))
     save(first, tmp_path / "again")
     for model in (first, load(tmp_path / "again", module=nn.Linear(3, 3))):
