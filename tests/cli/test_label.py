@@ -190,3 +190,17 @@ def test_a_target_of_lists_and_of_joined_labels(run, tickets):
     joined = pl.col("team").replace({"NA": "legal#billing", "-1": "R&D"})
     table.with_columns(joined).write_csv("tickets.csv")
     assert "Note: 'legal#billing' may join several labels" in run(LABEL).stderr
+
+
+@pytest.mark.parametrize(
+    ("line", "message"),
+    [
+        ("label --target team", "Missing argument 'FILE'"),
+        ("label t.csv", "Missing option '--target'"),
+        ("certify", "Missing argument 'RUN'"),
+    ],
+)
+def test_a_missing_argument_is_named(run, line, message):
+    result = run(line)
+    assert result.exit_code == 2
+    assert message in result.stderr

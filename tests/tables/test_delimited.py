@@ -185,3 +185,12 @@ def test_a_label_that_the_encoding_lacks_is_an_error(tmp_path):
     table = read(tmp_path, "city,team\nKöln,x\n".encode("cp1252"))
     with pytest.raises(InputError, match="Save the file in UTF-8"):
         table.write(tmp_path / "out", pl.DataFrame({"fewlabel_label": ["名"]}))
+
+
+@pytest.mark.parametrize("row", [0, 2, 70])
+def test_a_long_cell_is_read_without_raising_the_csv_modules_limit(tmp_path, row):
+    texts = ["short"] * 80
+    texts[row] = "long, " * 50_000
+    pl.DataFrame({"text": texts, "team": "a"}).write_csv(file := tmp_path / "t.csv", separator=";")
+    assert read_table(file, "team").cells["text"].to_list() == texts
+    assert csv.field_size_limit() < len(texts[row])

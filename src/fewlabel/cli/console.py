@@ -56,12 +56,17 @@ def _explain(error: Exception) -> str:
 
 
 class _Progress(logging.Handler):
+    """A warning gets a line of its own, since a spinner's text is soon gone."""
+
     def __init__(self, show: Callable[[str], None]) -> None:
         super().__init__()
         self.show = show
 
     def emit(self, record: logging.LogRecord) -> None:
-        self.show(printable(record.getMessage()))
+        if record.levelno < logging.WARNING:
+            self.show(printable(record.getMessage()))
+        else:
+            print(f"Note: {printable(record.getMessage())}", file=sys.stderr)
 
 
 @contextmanager

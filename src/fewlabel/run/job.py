@@ -3,15 +3,17 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import replace
 from getpass import getuser
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import TYPE_CHECKING, Any, Self, TypeVar
+from typing import TYPE_CHECKING, Any, Self, TypeAlias, TypeVar, overload
 
+from fewlabel.display import Displayed
 from fewlabel.errors import InputError, check_choice, check_number
-from fewlabel.run import frames
+from fewlabel.run.frames import label_type, read_output, save_frame
 from fewlabel.run.opening import Claim, check_is_run, in_folder, read_record
 from fewlabel.run.options import Source, checked_options, default_folder
 from fewlabel.run.phrasing import in_python
@@ -20,10 +22,18 @@ from fewlabel.run.steps import answer, audit, certify, predict
 from fewlabel.run.workers import workers
 
 if TYPE_CHECKING:
-    from fewlabel.run.results import Draw, Guarantee, LabelSummary, Suggestion
+    import polars as pl
+
+    from fewlabel.run.folder.folder import RunFolder
+    from fewlabel.run.results import Draw, Guarantee, LabelSummary, Prediction, Suggestion
+    from fewlabel.run.steps.audit import Drawn
+    from fewlabel.run.steps.suggest import Suggested
 
 Result = TypeVar("Result")
-PathLike = str | os.PathLike[str]
+PathLike: TypeAlias = str | os.PathLike[str]
+Frame: TypeAlias = Any
+"""A pandas frame if the user gave one, and otherwise a polars frame."""
+_FORMATS = "xlsx", "csv"
 
 
 class Run:
@@ -37,8 +47,8 @@ class Run:
     target : str
         The column with the labels. It need not exist yet.
     out : path or None
-        The run's folder, which its first step makes. By default it is tickets.fewlabel beside
-        tickets.csv, and for a frame TARGET.fewlabel in the working directory.
+        The run's folder. By default it is tickets.fewlabel beside tickets.csv, and for a frame
+        TARGET.fewlabel in the working directory.
     scheduler : str or None
         The address of a Dask cluster that shares out partitions, or "local".
     **options
@@ -57,42 +67,42 @@ class Run:
 
     def __init__(
         self,
-        source: Any,
+        source: PathLike | Frame,
         target: str,
         *,
         out: PathLike | None = None,
         scheduler: str | None = None,
         **options: Any,
     ) -> None:
-        is_path, options = isinstance(source, str | os.PathLike), checked_options(options)
+        is_path = isinstance(source, str | os.PathLike)
         path = Path(source) if is_path else Path(out or f"{target}.fewlabel", "source.parquet")
-        self._begin(
-            Path(out) if out else default_folder(path) if is_path else path.parent, scheduler
-        )
-        self._claim: Claim | None = Claim(path, str(target), options)
-        if not is_path:
-            self._speaking(self._claim.check_owner, self.folder, read_record(self.folder))
-            frames.save_frame(source, path)
-            self._frame = source
-        self._speaking(self._claim.check_paths, self.folder)
+        folder = Path(out or default_folder(path)) if is_path else path.parent
+        self._begin(folder, scheduler, claim := Claim(path, str(target), checked_options(options)))
+        with self._phrasing():
+            if not is_path:
+                claim.check_owner(folder, read_record(folder))
+                self._pandas_frame = save_frame(source, path)
+            claim.check_paths(folder)
 
     @classmethod
     def open(cls, folder: PathLike, *, scheduler: str | None = None) -> Self:
         """The run that is in a folder already."""
         run = cls.__new__(cls)
-        run._begin(Path(folder), scheduler)
-        run._speaking(check_is_run, run.folder)
+        run._begin(Path(folder), scheduler, None)
+        with run._phrasing():
+            check_is_run(run.folder)
         return run
 
-    def suggest(self, rows: int = 20) -> Any:
+    def suggest(self, rows: int = 20) -> Frame:
         """A frame of the rows most worth labeling, with their keys in `fewlabel_key`.
 
         They are not suggested again, unless you answer None for them.
         """
-        return frames.like(self._suggest(rows, None).rows, self._frame)
+        return self._as_frame(self._suggest(rows, None).rows)
 
     def suggest_sheet(self, rows: int = 20, format: str = "xlsx") -> Suggestion:
         """The same rows on a sheet, "xlsx" or "csv", for a person to fill in."""
+        check_choice("format", format, _FORMATS)
         return self._suggest(rows, format).result
 
     def answer(self, answers: Mapping[str, Any], by: str | None = None) -> None:
@@ -102,38 +112,42 @@ class Run:
         """
         if not hasattr(answers, "items"):
             raise InputError("answers must be a dict from each row's fewlabel_key to its label.")
-        self._step(lambda folder, _: answer.answer(folder, dict(answers.items()), by or getuser()))
+        name = _login() if by is None else str(by)
+        self._step(lambda folder, _: answer.answer(folder, dict(answers.items()), name))
 
-    def answers(self) -> Any:
+    def answers(self) -> Frame:
         """A frame of every answer so far, with who gave it and when."""
-        return frames.like(self._step(lambda folder, _: answer.list_answers(folder)), self._frame)
+        return self._as_frame(self._step(lambda folder, _: answer.list_answers(folder)))
 
     def withdraw(self, by: str) -> int:
         """Take back the answers of a person, or of a sheet that is gone. Gives their number."""
-        return self._step(lambda folder, _: answer.withdraw(folder, by))
+        return self._step(lambda folder, _: answer.withdraw(folder, str(by)))
 
     def label(self, *, abandon_audit: bool = False) -> LabelSummary:
         """Learn from all labels and answers, and write every row with its label."""
         from fewlabel.run.steps.label import label  # Only the steps that fit load scikit-learn.
 
-        return self._step(label, abandon_audit)
+        return self._step(label, abandon_audit, reads_source=True)
 
-    def labeled(self) -> Any:
-        """The labeled table as a frame."""
-        frame = self._step(
-            lambda f, _: frames.read_output(Path(summary_of(f).output), f.fitted_source)
-        )
-        return frames.like(frame, self._frame)
+    def labeled(self) -> Frame:
+        """The labeled table as a frame. A pandas source keeps its index and its types."""
 
-    def audit(self, rows: int = 300, max_error: float = 0.1) -> Any:
+        def read(folder: RunFolder, _: Any) -> Frame:
+            output = Path(summary_of(folder).output)
+            return read_output(output, folder.fitted_source, self._pandas_frame)
+
+        return self._step(read)
+
+    def audit(self, rows: int = 300, max_error: float = 0.1) -> Frame:
         """A frame of random predicted rows for a person to label, without their predictions.
 
         One set of predictions has one draw, so a second call gives the same rows.
         """
-        return frames.like(self._audit(rows, max_error, None).rows, self._frame)
+        return self._as_frame(self._audit(rows, max_error, None).rows)
 
     def audit_sheet(self, rows: int = 300, max_error: float = 0.1, format: str = "xlsx") -> Draw:
         """The same rows on a sheet, and what that many rows can prove."""
+        check_choice("format", format, _FORMATS)
         return self._audit(rows, max_error, format).result
 
     def certify(self, max_error: float | None = None) -> Guarantee:
@@ -143,65 +157,90 @@ class Run:
         """
         return self._step(certify.certify, max_error)
 
+    @overload
     def predict(
         self,
-        new: Any,
+        new: PathLike,
         out: PathLike | None = None,
         *,
         encoding: str | None = None,
         sheet: str | None = None,
-    ) -> Any:
+    ) -> Prediction: ...
+
+    @overload
+    def predict(self, new: Frame, out: PathLike | None = None) -> Frame: ...
+
+    def predict(
+        self,
+        new: PathLike | Frame,
+        out: PathLike | None = None,
+        *,
+        encoding: str | None = None,
+        sheet: str | None = None,
+    ) -> Prediction | Frame:
         """Label a new file, and give a `Prediction`; or label a frame, and give it with results."""
         if isinstance(new, str | os.PathLike):
             arguments = Path(new), out and Path(out), encoding, sheet
             return self._step(predict.predict, *arguments, with_rows=False)
         with TemporaryDirectory() as place:
-            frames.save_frame(new, file := Path(place, "frame.parquet"))
-            output = Path(self.predict(file).output)
-            return frames.like(frames.read_output(output, Source(output, "")), new, same_rows=True)
+            pandas_frame = save_frame(new, file := Path(place, "frame.parquet"))
+            kind = self._step(lambda folder, _: label_type(folder), with_rows=False)
+            output = Path(self.predict(file, out).output)
+            return read_output(output, Source(output, ""), pandas_frame, kind)
 
     def __repr__(self) -> str:
         return f"Run.open({str(self.folder)!r})"
 
-    def _begin(self, folder: Path, scheduler: str | None) -> None:
+    def _begin(self, folder: Path, scheduler: str | None, claim: Claim | None) -> None:
         self.folder, self.scheduler, self.notes = folder, scheduler, list[str]()
-        self._claim, self._frame = None, None
+        self._claim, self._pandas_frame = claim, None
 
-    def _suggest(self, rows: int, form: str | None) -> Any:
+    def _as_frame(self, frame: pl.DataFrame) -> Frame:
+        return frame if self._pandas_frame is None else frame.to_pandas()
+
+    def _suggest(self, rows: int, form: str | None) -> Suggested:
         from fewlabel.run.steps.suggest import suggest
 
         check_number("rows", rows, 1, whole=True)
-        return self._handed_out(self._step(suggest, rows, _checked(form)))
+        suggested = self._step(suggest, int(rows), form, reads_source=True)
+        return replace(suggested, result=self._noted(suggested.result))
 
-    def _audit(self, rows: int, max_error: float, form: str | None) -> Any:
-        return self._handed_out(self._step(audit.audit, rows, max_error, _checked(form)))
+    def _audit(self, rows: int, max_error: float, form: str | None) -> Drawn:
+        drawn = self._step(audit.audit, rows, max_error, form)
+        return replace(drawn, result=self._noted(drawn.result))
 
-    def _handed_out(self, handout: Any) -> Any:
-        return replace(handout, result=self._noted(handout.result))
+    def _step(
+        self,
+        step: Callable[..., Result],
+        *arguments: Any,
+        with_rows: bool = True,
+        reads_source: bool = False,
+    ) -> Result:
+        def perform(folder: RunFolder) -> Result:
+            result = step(folder, spread, *arguments)
+            self.notes = list(map(self.phrased, folder.notes))
+            return self._noted(result) if isinstance(result, Displayed) else result
 
-    def _step(self, step: Callable[..., Result], *arguments: Any, with_rows: bool = True) -> Result:
-        def perform() -> Result:
-            with workers(self.scheduler) as spread:
-                return in_folder(
-                    self.folder, self._claim, lambda f: step(f, spread, *arguments), with_rows
-                )
-
-        return self._noted(self._speaking(perform))
+        with self._phrasing(), workers(self.scheduler) as spread:
+            # A claim brings the digest of the source up to date.
+            claim = self._claim or (Claim.of(self.folder) if reads_source else None)
+            return in_folder(self.folder, claim, perform, with_rows)
 
     def _noted(self, result: Any) -> Any:
-        if not hasattr(result, "notes"):
-            return result
         self.notes = [self.phrased(note) for note in dict.fromkeys(result.notes)]
         return replace(result, notes=self.notes)
 
-    def _speaking(self, work: Callable[..., Result], *arguments: Any) -> Result:
+    @contextmanager
+    def _phrasing(self) -> Iterator[None]:
         try:
-            return work(*arguments)
+            yield
         except InputError as error:
             error.args = (self.phrased(str(error)),)
             raise
 
 
-def _checked(form: str | None) -> str | None:
-    check_choice("format", form or "csv", ("xlsx", "csv"))
-    return form
+def _login() -> str:
+    try:
+        return getuser()
+    except (KeyError, OSError):  # A container's user may have no name.
+        return "python"

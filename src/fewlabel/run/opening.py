@@ -30,6 +30,15 @@ class Claim:
     target: str
     options: Mapping[str, Any]
 
+    @classmethod
+    def of(cls, folder: Path) -> "Claim | None":
+        """The folder's own source and target, with its options as they are."""
+        content = read_record(folder / COMMITTED) or read_record(folder)
+        if not content:
+            return None
+        source = os.path.normpath(folder.resolve() / content["source"])
+        return cls(Path(source), content["target"], {})
+
     def check_paths(self, folder: Path) -> None:
         source = self.source
         if not source.exists():
@@ -120,15 +129,15 @@ def _record(path: Path, content: dict[str, Any] | None, claim: Claim | None) -> 
 
 
 def _damaged(path: Path, error: Exception) -> InputError:
-    return InputError(f"{path / RECORD} is damaged ({error}). Restore it. Or: {_ELSEWHERE}")
+    return InputError(f"{path / RECORD} is damaged ({error}). Restore it, or use another --out.")
 
 
 def _change_options(folder: RunFolder, changes: Mapping[str, Any]) -> None:
     record = folder.record
     if kept := {name: value for name, value in record.options.items() if name not in changes}:
         folder.notes.append(
-            f"The run keeps its options {as_flags(kept)}. Pass another value to change one, or "
-            f"--forget {next(iter(kept)).replace('_', '-')} to drop it."
+            f"The run keeps its options {as_flags(kept, repr)}. Pass another value to change "
+            f"one, or --forget {next(iter(kept)).replace('_', '-')} to drop it."
         )
     record.options = kept | {k: value for k, value in changes.items() if value != DEFAULTS[k]}
     if changes.get("edges"):

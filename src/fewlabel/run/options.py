@@ -1,13 +1,13 @@
 """The options that a run keeps from step to step. Importing this loads nothing heavy."""
 
 import shlex
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, fields
 from pathlib import Path
 from typing import Any
 
 from fewlabel.defaults import TEXT_MODEL
-from fewlabel.errors import InputError, listing
+from fewlabel.errors import InputError, check_number, listing
 
 
 @dataclass(frozen=True)
@@ -34,29 +34,39 @@ DEFAULTS: dict[str, Any] = {field.name: field.default for field in fields(Source
 
 
 def checked_options(options: Mapping[str, Any]) -> dict[str, Any]:
-    """Options in the types of `Source`. One name may stand for a list, and None for the default."""
+    """Options in plain types that can be stored. None stands for the default."""
     if unknown := set(options) - set(DEFAULTS):
         raise InputError(
             f"There is no option {listing(unknown)}. The options are {listing(DEFAULTS, 20)}."
         )
-    checked = {name: DEFAULTS[name] if value is None else value for name, value in options.items()}
-    for name, value in checked.items():
-        if DEFAULTS[name] == ():
-            checked[name] = tuple(map(str, [value] if isinstance(value, str | int) else value))
-    if "text_model" in options:  # As for the estimators, None turns the text model off.
-        model = str(options["text_model"] or "none")
-        checked["text_model"] = str(Path(model).resolve()) if Path(model).is_dir() else model
-    return checked
+    return {name: _checked(name, value) for name, value in options.items()}
 
 
-def as_flags(options: Mapping[str, Any]) -> str:
+def _checked(name: str, value: Any) -> Any:
+    if name == "text_model":  # As for the estimators, None turns the text model off.
+        model = str(value or "none")
+        return str(Path(model).resolve()) if Path(model).is_dir() else model
+    if value is None:
+        return DEFAULTS[name]
+    if name == "seed":
+        check_number("seed", value, 0, 2**31 - 1, whole=True)
+        return int(value)
+    if DEFAULTS[name] == ():  # One value may stand for a list.
+        several = isinstance(value, Iterable) and not isinstance(value, str)
+        return tuple(map(str, value if several else [value]))
+    return bool(value) if DEFAULTS[name] is False else str(value)
+
+
+def as_flags(
+    options: Mapping[str, Any], quote: Callable[[Any], str] = lambda value: shlex.quote(str(value))
+) -> str:
     """Options as a command line gives them."""
     words = []
     for name, value in options.items():
         flag = f"--{name.replace('_', '-')}"
         values = value if isinstance(value, list | tuple) else [value]
-        words += [flag] if value is True else [word for v in values for word in (flag, str(v))]
-    return shlex.join(words)
+        words += [flag] if value is True else [f"{flag} {quote(each)}" for each in values]
+    return " ".join(words)
 
 
 def default_folder(source: Path) -> Path:

@@ -2,14 +2,15 @@
 
 import re
 
+from fewlabel.defaults import TEXT_MODEL
 from fewlabel.run.options import DEFAULTS
 
 _QUOTED = r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\""""
 _PARTS = re.compile(
     rf"(?<!\w)(?:{_QUOTED}|fewlabel answers --withdraw (?P<by>{_QUOTED})"
-    r"|fewlabel (?P<command>label|suggest|audit|certify|predict)\b"
+    r"|(?P<verb>[Rr]un )?fewlabel (?P<command>label|suggest|audit|certify|predict)\b"
     r"|--forget (?P<forgotten>[a-z-]+)"
-    rf"|--(?P<option>[a-z][a-z-]+)(?: (?P<value>{_QUOTED})| [A-Z]+\b)?)"
+    rf"|--(?P<option>[a-z][a-z-]+)(?: (?P<value>{_QUOTED}|\d+\b)| [A-Z]+\b)?)"
 )
 _SWITCHES = {"abandon_audit", *(name for name, default in DEFAULTS.items() if default is False)}
 
@@ -20,15 +21,18 @@ def in_python(message: str) -> str:
     >>> in_python("Class '--id' needs --keep-case or --unlabeled '?'. Run fewlabel label again.")
     "Class '--id' needs keep_case=True or unlabeled='?'. Call run.label() again."
     """
-    return _PARTS.sub(_reworded, message).replace("Run run.", "Call run.")
+    return _PARTS.sub(_reworded, message)
 
 
 def _reworded(part: re.Match[str]) -> str:
     if part["by"]:
         return f"run.withdraw({part['by']})"
     if part["command"]:
-        return f"run.{part['command']}()"
+        verb = {"Run ": "Call ", "run ": "call "}.get(part["verb"], "")
+        return f"{verb}run.{part['command']}()"
     name = (part["forgotten"] or part["option"] or "").replace("-", "_")
     if not name:
         return part[0]
-    return f"{name}={'None' if part['forgotten'] else name in _SWITCHES or part['value'] or ''}"
+    if part["forgotten"]:
+        return f"{name}={TEXT_MODEL if name == 'text_model' else None!r}"
+    return f"{name}={name in _SWITCHES or part['value'] or ''}"

@@ -3,6 +3,7 @@
 import csv
 import io
 import re
+from contextlib import suppress
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
@@ -18,7 +19,6 @@ from fewlabel.tables.table import Table
 
 _SEPARATORS = ",;\t|"
 _HEAD_BYTES = 4_000_000
-csv.field_size_limit(2**31 - 1)
 
 
 @dataclass(frozen=True)
@@ -36,8 +36,8 @@ class DelimitedTable(Table):
     runs_formulas = True
 
     def __init__(self, cells: pl.DataFrame, layout: Layout, target: str | None) -> None:
-        titles = csv.reader(io.StringIO(layout.title, newline=""), delimiter=layout.separator)
-        super().__init__(cells.row(0), cells.slice(1), len(list(titles)) + 2)
+        titles = _first_rows(layout.title, layout.separator)
+        super().__init__(cells.row(0), cells.slice(1), len(titles) + 2)
         self._leave_out_layout(target)
         self.layout = layout
 
@@ -84,16 +84,21 @@ def read_delimited(path: Path, target: str | None, encoding: str | None) -> Deli
     return table
 
 
+def _first_rows(text: str, separator: str) -> list[tuple[list[str], int]]:
+    """Each with its last line. They end at a cell that is too long for the csv module."""
+    reader = csv.reader(io.StringIO(text, newline=""), delimiter=separator, skipinitialspace=True)
+    rows = []
+    with suppress(csv.Error):
+        for row in islice(reader, HEAD_ROWS):
+            rows.append((row, reader.line_num))
+    return rows
+
+
 def _find_shape(head: str, target: str | None) -> Shape:
     """The header that is widest under any separator."""
     options = []
     for separator in _SEPARATORS:
-        reader = csv.reader(
-            io.StringIO(head, newline=""), delimiter=separator, skipinitialspace=True
-        )
-        rows, ends = zip(
-            *((row, reader.line_num) for row in islice(reader, HEAD_ROWS)), strict=True
-        )
+        rows, ends = zip(*_first_rows(head, separator) or [([""], 1)], strict=True)
         index = find_header(rows, target)
         header = rows[index] or [""]
         width, named = len(header), any(same_name(cell, target) for cell in header)

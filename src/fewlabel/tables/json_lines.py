@@ -11,7 +11,7 @@ from fewlabel.errors import InputError
 from fewlabel.limits import check_columns
 from fewlabel.tables.decoding import Decoded, decode
 from fewlabel.tables.table import RESULT_PREFIX, Table
-from fewlabel.tables.values import as_column
+from fewlabel.tables.values import as_column, as_text
 
 _MANY_KEYS = 1000
 
@@ -33,6 +33,13 @@ class JsonLinesTable(Table):
         super().__init__(names, cells, first_line=1)
         self.lines, self.encoding = lines, text.encoding
         self.notes += text.notes
+
+    @property
+    def plain_records(self) -> pl.DataFrame:
+        lists = (column for column in self.records if column.dtype == pl.List)
+        return self.records.with_columns(
+            pl.Series(each.name, list(map(as_text, each.to_list())), pl.String) for each in lists
+        )
 
     def _write(self, path: Path, results: pl.DataFrame) -> None:
         additions = results.write_ndjson().split("\n")

@@ -11,6 +11,7 @@ import numpy as np
 import polars as pl
 
 from fewlabel.errors import InputError
+from fewlabel.numerics.threads import in_threads
 
 _BLOCK = 2**18
 _OPEN_QUOTE = r'"[^"]*+(?:""[^"]*+)*+'
@@ -78,12 +79,11 @@ def _measure(body: bytes, shape: Shape, *, quoted: bool) -> _Rows | None:
     """None unless every quote starts a cell, ends one or is doubled, as programs write them."""
     separator, newline = shape.separator.encode(), b"\n"
     quote = ord('"') if quoted else 0xFF  # UTF-8 never has this byte.
-    blocks, start, is_open = [], 0, False
-    while start < len(body):
-        stop = body.find(newline, start + _BLOCK) + 1 or len(body)
-        data = np.frombuffer(
-            body[start:stop] + newline * (body[stop - 1] != ord(newline)), np.uint8
-        )
+    blocks = _blocks(body)
+    quotes = np.cumsum([0, *in_threads(lambda data: np.count_nonzero(data == quote), blocks)])
+
+    def of_block(number: int) -> tuple[np.ndarray, ...] | None:
+        data, is_open = blocks[number], bool(quotes[number] % 2)
         places = np.flatnonzero((data == quote) | (data == ord(separator)) | (data == ord(newline)))
         marks = data.take(places)
         beside = places.compress(marks == quote) + 1
@@ -94,11 +94,12 @@ def _measure(body: bytes, shape: Shape, *, quoted: bool) -> _Rows | None:
         ends, is_separator = np.flatnonzero(marks == ord(newline)), marks == ord(separator)
         counts = [_per_line(is_separator, ends), _per_line(is_separator & inside, ends)]
         blank = np.diff(places[ends], prepend=-1) <= len("\r\n")
-        blocks.append((*counts, (counts[0] == shape.width - 1) | blank, inside[ends]))
-        start, is_open = stop, inside[-1]
-    if is_open:
+        return *counts, (counts[0] == shape.width - 1) | blank, inside[ends]
+
+    lines = in_threads(of_block, range(len(blocks)))
+    if quotes[-1] % 2 or not all(lines):
         return None
-    separators, within, row_like, continued = map(np.concatenate, zip(*blocks, strict=True))
+    separators, within, row_like, continued = map(np.concatenate, zip(*lines, strict=True))
     firsts = np.flatnonzero(np.r_[True, ~continued[:-1]])
     joined = continued[firsts] & np.logical_and.reduceat(row_like, firsts)
     widths, within = (
@@ -108,6 +109,17 @@ def _measure(body: bytes, shape: Shape, *, quoted: bool) -> _Rows | None:
     # Among many cells of several lines, a few short ones look like rows by chance.
     joined &= (2 * joined.sum() > continued[firsts].sum()) | (within >= _MANY)
     return _Rows(firsts + shape.header_line, widths, within, joined)
+
+
+def _blocks(body: bytes) -> list[np.ndarray]:
+    """Runs of whole lines, each with its line end, that are small enough for the CPU's cache."""
+    blocks, start = [], 0
+    while start < len(body):
+        stop = body.find(b"\n", start + _BLOCK) + 1 or len(body)
+        data = np.frombuffer(body, np.uint8, stop - start, start)
+        blocks.append(data if data[-1] == ord("\n") else np.append(data, np.uint8(ord("\n"))))
+        start = stop
+    return blocks
 
 
 def _per_line(found: np.ndarray, ends: np.ndarray) -> np.ndarray:

@@ -85,6 +85,11 @@ class Table(ABC):
     def records(self) -> pl.DataFrame:
         return self.cells if len(self.rows) == len(self.cells) else self.cells[self.rows]
 
+    @property
+    def plain_records(self) -> pl.DataFrame:
+        """The records with each list that the file holds as text given as that text."""
+        return self.records
+
     def line(self, record: int) -> int:
         """The number of a record's row in a spreadsheet, or of its line in JSON Lines."""
         return self.first_line + int(self.rows[record])
@@ -104,17 +109,9 @@ class Table(ABC):
         return any(same_name(each, name) for each in [*self.header, *self.cells.columns])
 
     def typed_like(self, column: str, names: Sequence[str]) -> pl.Series:
-        """Class names in the type of a column, if that changes none of them."""
-        text = pl.Series(names, dtype=pl.String)
+        """Class names in the type of a column."""
         kind = self.cells[self.find(column)].dtype if self.has(column) else pl.String()
-        if kind == pl.Boolean:
-            typed = text.replace_strict(["true", "false"], [True, False], default=None)
-        else:
-            typed = text.cast(kind, strict=False) if kind.is_numeric() else text
-        back = typed.fill_nan(None) if kind.is_float() else typed
-        back = back.cast(pl.String).replace(["inf", "-inf"], None)
-        same = back.eq_missing(text) | back.str.strip_suffix(".0").eq_missing(text)
-        return typed if same.all() and typed.n_unique() == text.n_unique() else text
+        return typed_as(pl.Series(names, dtype=pl.String), kind)
 
     def _check_lengths(self) -> None:
         for column in self.cells.select(pl.col(pl.String)).iter_columns():
@@ -150,6 +147,18 @@ class Table(ABC):
         self._leave_out(self.rows[:count], "units or a second header")
         if totals or ends_in_total(self.records, label):
             self._leave_out(np.array(totals or self.rows[-1:]), "totals")
+
+
+def typed_as(text: pl.Series, kind: pl.DataType) -> pl.Series:
+    """Class names as numbers or booleans, if that changes none of them."""
+    if kind == pl.Boolean:
+        typed = text.replace_strict(["true", "false"], [True, False], default=None)
+    else:
+        typed = text.cast(kind, strict=False) if kind.is_numeric() else text
+    back = typed.fill_nan(None) if kind.is_float() else typed
+    back = back.cast(pl.String).replace(["inf", "-inf"], None)
+    same = back.eq_missing(text) | back.str.strip_suffix(".0").eq_missing(text)
+    return typed if same.all() and typed.n_unique() == text.n_unique() else text
 
 
 def _unique_names(header: Sequence[str | None]) -> list[str]:

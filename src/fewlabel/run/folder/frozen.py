@@ -11,6 +11,7 @@ import polars as pl
 from fewlabel.errors import InputError
 from fewlabel.files import digest
 from fewlabel.run.folder.folder import RunFolder
+from fewlabel.run.folder.predictions import Naming
 from fewlabel.run.folder.record import Piece
 from fewlabel.run.options import Source
 from fewlabel.run.source.keys import Identity, digests
@@ -52,6 +53,11 @@ class FrozenPiece:
             "predictions have lost their rows. Put either file back as it was, or run fewlabel "
             "label again, with --abandon-audit if an audit is open."
         )
+
+    def write(self, naming: Naming, predictions: pl.DataFrame, draft: Path) -> None:
+        """Write the labeled file anew in `draft`, with these results for the piece's rows."""
+        table, positions = self.open()
+        naming.write(table, draft / self.piece.output, predictions[positions])
 
     def _positions(self, table: Table) -> np.ndarray | None:
         """None unless the table is these rows, perhaps in another order or saved again."""

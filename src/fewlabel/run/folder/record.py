@@ -43,7 +43,8 @@ class Fit(Struct):
     """The latest `label`: what it read, under which options, and what it found.
 
     `predictions` is the fingerprint of its predictions, and `estimate` holds the estimated error
-    with the two ends of its interval.
+    with the two ends of its interval. `lists_as_text` marks a model that learned from JSON lists
+    as text, which those of format version 1 did.
     """
 
     options: dict[str, Any]
@@ -59,6 +60,7 @@ class Fit(Struct):
     weights: dict[str, float]
     columns: dict[str, str]
     notes: list[str]
+    lists_as_text: bool = False
 
     @property
     def class_names(self) -> list[str]:

@@ -22,6 +22,7 @@ def upgrade(old: dict[str, Any], folder: Path) -> dict[str, Any]:
             "pieces": old["pieces"],
             "predictions": old["predictions"],
             "estimate": None if error is None else [error, *summary["estimated_error_interval"]],
+            "lists_as_text": True,
             "suspects": summary["suspect_labels"],
         }
     return record

@@ -5,7 +5,9 @@ the cells beside it on its sheet, by its place in the frozen predictions, or by 
 """
 
 import hashlib
+import logging
 from contextlib import suppress
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -16,30 +18,65 @@ from fewlabel.run.answers.store import AnswerStore
 from fewlabel.run.answers.tally import is_unsure
 from fewlabel.run.folder.commit import PREDICTIONS
 from fewlabel.run.folder.folder import RunFolder
-from fewlabel.run.folder.predictions import fingerprint, order_digest, read_predictions, write_frame
+from fewlabel.run.folder.frozen import frozen_pieces
+from fewlabel.run.folder.predictions import (
+    Naming,
+    fingerprint,
+    order_digest,
+    read_predictions,
+    rows_of,
+    write_frame,
+)
 from fewlabel.run.folder.record import AuditRecord
 from fewlabel.run.migration.scan_1 import Scan, Scanner, Sheets
+from fewlabel.run.reporting import write_report
 from fewlabel.run.source.keys import parse, spell
 from fewlabel.run.source.target import class_key
+
+logger = logging.getLogger(__name__)
 
 
 def migrate(folder: RunFolder, old: dict[str, Any]) -> None:
     """`folder` has the upgraded record, and `old` is the content of its run.json."""
-    sheets, store, predictions = Sheets.of(folder), AnswerStore(), None
+    sheets, store, predictions, scan = Sheets.of(folder), AnswerStore(), None, None
     wanted = {*sheets.answers, *(key for audit in folder.record.audits for key in audit.keys)}
     with suppress(InputError):  # Without its predictions, a run can still be labeled again.
         predictions = read_predictions(folder)
     if predictions is not None:
         scan = Scanner(folder, sheets, wanted, predictions["key"]).scan(old["keyed_by"])
-        _tie(scan, wanted, sheets, store)
-        predictions = _rekey(folder, predictions, scan, sheets)
+    if wanted and not scan and not folder.source.path.exists():
+        raise InputError(
+            f"{folder.source.path} is gone. {folder.path} is from an earlier release, and needs "
+            "it once more to tie the answers to their rows. Put it back."
+        )
+    _tie(scan, wanted, sheets, store)
     for way in old["keys"]:
         if left := wanted - set(store.aliases):
             _tie(Scanner(folder, sheets, left).scan(way), left, sheets, store)
     with folder.changing() as draft:
-        if predictions is not None:
-            write_frame(predictions, draft / PREDICTIONS)
         store.write(draft)
+        if predictions is not None:
+            _write_predictions(folder, draft, predictions, scan, sheets)
+
+
+def _write_predictions(
+    folder: RunFolder, draft: Path, old: pl.DataFrame, scan: Scan | None, sheets: Sheets
+) -> None:
+    """A guarantee that turns out to be void leaves the report and the labeled files as well."""
+    audit, naming = folder.record.audit, Naming(folder.record.target, folder.fit.classes)
+    was_certified = audit and audit.outcome
+    write_frame(predictions := _rekey(folder, old, scan, sheets), draft / PREDICTIONS)
+    if audit and was_certified and not audit.outcome:
+        write_report(folder, draft, predictions)
+        for piece in frozen_pieces(folder, predictions):
+            with suppress(InputError):  # Both of its files have changed, so it is the user's own.
+                piece.write(naming, predictions[piece.rows], draft)
+
+
+def _warn(folder: RunFolder, note: str) -> None:
+    """The step that follows the migration may fail, so the note cannot wait for its result."""
+    logger.warning(note)
+    folder.fit.notes.append(note)
 
 
 def _tie(scan: Scan | None, wanted: set[str], sheets: Sheets, store: AnswerStore) -> None:
@@ -69,9 +106,10 @@ def _rekey(folder: RunFolder, old: pl.DataFrame, scan: Scan | None, sheets: Shee
     fit.predictions = fingerprint(new, fit.class_names)
     if audit and old["key"].is_duplicated().any():
         audit.state, audit.outcome = "abandoned", None
-        folder.notes.append(
+        _warn(
+            folder,
             "The identifiers repeat between the partitions, so the audit was not drawn from all "
-            "of them, and is void. Its answers still count as labels."
+            "of them, and is void. Its answers still count as labels.",
         )
     elif audit:
         ranked = old.filter(~pl.col("given")).sort("rank")["key"].to_numpy()
@@ -83,8 +121,12 @@ def _rekey(folder: RunFolder, old: pl.DataFrame, scan: Scan | None, sheets: Shee
         now = dict(zip(drawn["spelled"], spell(drawn), strict=True))
         audit.keys = list(now.values())
         audit.answers = {now[key]: text for key, text in audit.answers.items() if key in now}
-        if audit.outcome:
-            audit.outcome.wrong = [now[key] for key in audit.outcome.wrong if key in now]
+        if outcome := audit.outcome:
+            outcome.wrong = [now[key] for key in outcome.wrong if key in now]
+            # Version 1 counted the rows that the audit had answered among the accepted ones.
+            outcome.covered_rows = min(outcome.covered_rows, fit.predicted)
+            ranks = new["rank"].gather(rows_of(new, list(audit.answers)))
+            outcome.accepted_rows = outcome.covered_rows - int((ranks < outcome.covered_rows).sum())
     return new.drop("key")
 
 
@@ -122,9 +164,10 @@ def _count_as_typed(folder: RunFolder, audit: AuditRecord, sheets: Sheets) -> No
             audit.answers[key] = typed
     if audit.answers != counted and audit.state == "certified":
         audit.state, audit.outcome = "open", None
-        folder.notes.append(
+        _warn(
+            folder,
             "An earlier release misread some of the audit's answers, so its guarantee is void. "
-            "fewlabel certify counts them as they were given."
+            "Certify again to count them as they were given.",
         )
     audit.answers = {
         key: text

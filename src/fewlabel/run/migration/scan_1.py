@@ -15,8 +15,6 @@ from fewlabel.run.source.keys import Identity, digests, parse, with_copies
 from fewlabel.run.source.pieces import open_piece, piece_names
 from fewlabel.run.source.target import is_labeled
 from fewlabel.tables import NoRows, Table
-from fewlabel.tables.json_lines import JsonLinesTable
-from fewlabel.tables.values import as_text
 
 
 @dataclass(frozen=True)
@@ -129,12 +127,6 @@ def _old(piece: _Piece, way: dict[str, Any], exact: pl.Series) -> pl.Series:
     """Null for rows that were so alike that only their order, which may have changed, told."""
     if piece.keys is not None:
         return piece.keys
-    records = piece.table.records
-    if isinstance(piece.table, JsonLinesTable):  # Version 1 read a JSON list as its text.
-        lists = (column for column in records if column.dtype == pl.List)
-        records = records.with_columns(
-            pl.Series(c.name, list(map(as_text, c.to_list()))) for c in lists
-        )
-    keys = old_keys(records, way, piece.name).with_columns(exact)
+    keys = old_keys(piece.table.plain_records, way, piece.name).with_columns(exact)
     certain = (pl.col("exact").n_unique().over("kin") == 1) | piece.unchanged
     return keys.select(pl.when(certain).then("old")).to_series()

@@ -22,20 +22,23 @@ def answer(folder: RunFolder, answers: Mapping[str, Any], by: str) -> None:
             f"This run has not asked about {listing(unknown, 3)}. Answer by the values in the "
             f"column {KEY!r} of the rows from suggest or audit."
         )
-    values = [getattr(value, "tolist", lambda v=value: v)() for value in answers.values()]
-    texts = [
-        "" if not isinstance(value, list) and is_missing(as_vector([value]))[0] else
-        label_texts(pl.Series("answer", [value]))[0]
-        for value in values
-    ]  # fmt: skip
-    store.give(dict(zip(keys, texts, strict=True)), by)
+    store.give(dict(zip(keys, map(_as_text, answers.values()), strict=True)), by)
     with folder.changing() as draft:
         store.write(draft)
 
 
+def _as_text(label: Any) -> str:
+    """As it would be read from the target column, with "" for None, NaN and their like."""
+    label = label.tolist() if hasattr(label, "tolist") else label
+    if not isinstance(label, list | tuple) and is_missing(as_vector([label]))[0]:
+        return ""
+    return label_texts(pl.Series("answer", [label]))[0]
+
+
 def list_answers(folder: RunFolder) -> pl.DataFrame:
-    answers = read_answers(folder).store.answers
-    rows = [(each.key, each.text, each.by, each.at, each.withdrawn) for each in answers]
+    answers = read_answers(folder)
+    folder.notes += answers.notes
+    rows = [(a.key, a.text, a.by, a.at, a.withdrawn) for a in answers.store.answers]
     return pl.DataFrame(
         rows, dict.fromkeys([KEY, "answer", "by", "at", "withdrawn"], pl.String), orient="row"
     )

@@ -1,7 +1,5 @@
 """Turn an answered audit into a guarantee, and mark the rows that can be accepted."""
 
-from pathlib import Path
-
 import numpy as np
 import polars as pl
 
@@ -28,14 +26,12 @@ def certify(folder: RunFolder, spread: Map, max_error: float | None) -> Guarante
     codes, ranks = predictions["code"], predictions["rank"]
     wrong = [key for key, row in rows.items() if audit.answers.get(key) != names[codes[row]]]
 
-    # Ranks stand for rows here, so the order is that of their own numbers.
     plan = Plan.of(fit.predicted, len(rows), audit.max_error)
     tolerance = audit.max_error if max_error is None else max_error
     as_drawn = tolerance == audit.max_error and audit.order == order_digest(predictions)
-    mistakes, unanswered = (
-        np.array([ranks[rows[key]] for key in wrong]),
-        len(rows) - len(audit.answers),
-    )
+    mistakes = np.array([ranks[rows[key]] for key in wrong])
+    unanswered = len(rows) - len(audit.answers)
+    # Each row goes by its rank, so the rows in order of confidence are 0, 1, 2 and so on.
     result = certificate(
         plan, np.arange(plan.population), mistakes, unanswered, tolerance, as_drawn
     )
@@ -51,11 +47,16 @@ def certify(folder: RunFolder, spread: Map, max_error: float | None) -> Guarante
     accepted = int((final["accepted"] & ~final["given"]).sum())
     audit.state = "certified"
     audit.outcome = Outcome(
-        wrong, unanswered, float(result.error_bound), tolerance, result.accepted_rows, accepted
+        wrong,
+        unanswered,
+        float(result.error_bound),
+        float(tolerance),
+        result.accepted_rows,
+        accepted,
     )
     with folder.changing() as draft:
         pieces = frozen_pieces(folder, predictions)
-        spread(_mark, [(piece, final[piece.rows], naming, draft.resolve()) for piece in pieces])
+        spread(FrozenPiece.write, [(p, naming, final[p.rows], draft.resolve()) for p in pieces])
         answers.store.write(draft)
         write_report(folder, draft, predictions)
     guarantee = guarantee_of(folder)
@@ -82,8 +83,3 @@ def _count_answers(folder: RunFolder, audit: AuditRecord, answers: Answers) -> d
         )
     audit.answers = tallied.labels | audit.answers
     return tallied.labels
-
-
-def _mark(piece: FrozenPiece, predictions: pl.DataFrame, naming: Naming, draft: Path) -> None:
-    table, positions = piece.open()
-    naming.write(table, draft / piece.piece.output, predictions[positions])

@@ -13,7 +13,7 @@ from fewlabel.files import digest, restrict, set_aside
 from fewlabel.run.folder.commit import MODEL
 from fewlabel.run.folder.folder import RunFolder
 from fewlabel.run.folder.predictions import Naming, as_predictions, open_model
-from fewlabel.run.folder.record import StoredClass
+from fewlabel.run.folder.record import Fit, StoredClass
 from fewlabel.run.options import Source
 from fewlabel.run.results import Prediction
 from fewlabel.run.source.pieces import open_piece, piece_names
@@ -42,9 +42,11 @@ def predict(
         shutil.copyfile(folder.path / MODEL, model)
         folder.held.close()  # With a copy of the model, no other step has to wait.
         if (version := digest(model)) != folder.record.files.get(MODEL):
-            raise InputError(f"{folder.path / MODEL} is damaged. Restore it, or run label again.")
+            raise InputError(
+                f"{folder.path / MODEL} is damaged. Restore it, or run fewlabel label again."
+            )
         logger.info("Labeling %s", new.name)
-        shared = source, model, version, fit.classes, draft
+        shared = source, model, version, fit, draft
         parts = spread(_predict, [(name, *shared) for name in piece_names(new)])
         if not draft.exists():
             raise NoRows(f"{new} has no rows. Export it again.")
@@ -72,7 +74,7 @@ def _check_output(out: Path, new: Path, folder: Path, suffix: str) -> None:
 
 
 def _predict(
-    name: str, source: Source, file: Path, version: str, classes: list[StoredClass], draft: Path
+    name: str, source: Source, file: Path, version: str, fit: Fit, draft: Path
 ) -> Prediction:
     model = open_model(file, version)
     encoder = getattr(model, "encoder_", None)
@@ -83,13 +85,14 @@ def _predict(
     except NoRows:
         return Prediction(name, 0, 0, [])
     given, notes = np.full(len(table.rows), -1), table.notes
-    known = {class_key(each.name, source.keep_case): each for each in classes}
+    known = {class_key(each.name, source.keep_case): each for each in fit.classes}
     if table.has(source.target):
         labels = read_target(label_texts(table.records[table.find(source.target)]), source)[0]
         own = [class_key(each, source.keep_case) for each in labels.classes]
         for key, spelled in zip(own, labels.classes, strict=True):
             known.setdefault(key, StoredClass(spelled, 0, 0))
         given = np.array([*map(list(known).index, own), -1])[labels.codes]
-    predictions = as_predictions(model.predict_proba(table.records), given)
+    records = table.plain_records if fit.lists_as_text else table.records
+    predictions = as_predictions(model.predict_proba(records), given)
     Naming(source.target, list(known.values())).write(table, draft / name, predictions)
     return Prediction(name, int(np.sum(given >= 0)), int(np.sum(given < 0)), notes)
