@@ -5,8 +5,10 @@ theme:
 nav:
   - index.md
   - loop.md
+  - python.md
   - estimates.md
   - files.md
+  - columns.md
   - auto.md
   - scikit-learn.md
   - methods.md
