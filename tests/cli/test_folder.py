@@ -142,7 +142,7 @@ def test_a_run_keeps_its_options_until_each_is_changed(run, tickets):
     run(SUGGEST)
     again = labeled()
     assert all(again[name] == first[name] for name in ("columns", "method", "classes"))
-    assert any("keeps its options --method poisson" in note for note in again["notes"])
+    assert any("keeps its options --method 'poisson'" in note for note in again["notes"])
     changed = labeled("--ignore b --no-keep-case --forget method")
     assert (changed["columns"]["a"], changed["columns"]["b"]) == ("number", "left out (--ignore)")
     assert (changed["method"], len(changed["classes"])) == ("auto", 2)
