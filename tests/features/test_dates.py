@@ -70,6 +70,23 @@ def test_months(form):
     assert encode([day.strftime(form) for day in firsts])[:, 0].tolist() == days(firsts)
 
 
+def test_months_in_other_languages():
+    typed = {
+        "3. März 2024": (3, 3),
+        "1er août 2024": (8, 1),
+        "14 juil. 2024": (7, 14),
+        "21 juin 2024": (6, 21),
+        "6 de enero de 2024": (1, 6),
+        "25-DIC-24": (12, 25),
+        "2 giugno 2024": (6, 2),
+        "5 de outubro de 2024": (10, 5),
+        "9 mrt 2024": (3, 9),
+        "Sept 4, 2024": (9, 4),
+    }
+    expected = days(datetime(2024, *day, tzinfo=UTC) for day in typed.values())
+    assert encode(list(typed))[:, 0].tolist() == expected
+
+
 def test_whole_numbers_that_spell_days():
     assert encode([int(f"{day:%Y%m%d}") for day in MIDNIGHTS])[:, 0].tolist() == days(MIDNIGHTS)
 

@@ -2,6 +2,7 @@
 
 import base64
 import uuid
+from datetime import date, time
 
 import numpy as np
 import polars as pl
@@ -9,6 +10,8 @@ import pytest
 from numpy.testing import assert_array_equal
 
 from fewlabel.features import TableEncoder
+from fewlabel.features.columns import Category
+from fewlabel.features.parsing.cells import as_cells
 
 ROWS = np.arange(200)
 
@@ -24,9 +27,49 @@ def test_distinct_prices_are_numbers():
     assert_array_equal(fit(prices)[1][:, 0], prices)
 
 
-@pytest.mark.parametrize("form", ["{} kg", "{}°C", "{} mg/dL", "{} m²", "R$ {}", "{} days", "${}k"])
+@pytest.mark.parametrize("form", ["{} kg", "{}°C", "{} mg/dL", "{} m²", "R$ {}", "{} days", "{}k"])
 def test_numbers_with_a_unit(form):
     assert_array_equal(fit([form.format(row / 8) for row in ROWS])[1][:, 0], ROWS / 8)
+
+
+def test_sums_of_money_with_a_size():
+    cells = ["$950K", "$1.2M", "$80", "$2.5bn", "3k €", "USD 4 m"]
+    assert fit(cells)[1][:, 0].tolist() == [950e3, 1.2e6, 80, 2.5e9, 3e3, 4e6]
+
+
+@pytest.mark.parametrize("form", ["{:.3f}", "{:.2f} €", "{:g}", "{:.1f}"])
+def test_two_decimal_marks_in_a_column_are_refused(form):
+    cells = [form.format(value) for value in np.round(3 + ROWS / 7, 3)]
+    with pytest.raises(ValueError, match=r"'a' writes numbers in two ways, as in '3\.\d"):
+        fit(cells[:120] + [cell.replace(".", ",") for cell in cells[120:]])
+
+
+@pytest.mark.parametrize("cells", [["12.99", "5.50", "1,200"], ["1.125", "1,200", "3,000.125"]])
+def test_thousands_beside_decimals(cells):
+    assert fit(cells)[1][:, 0].tolist() == [float(cell.replace(",", "")) for cell in cells]
+
+
+@pytest.mark.parametrize("dtype", [pl.UInt64, pl.String])
+def test_long_numbers_that_differ_are_not_constant(dtype):
+    assert fit(pl.Series([2**63 + r for r in range(200)], dtype=pl.UInt64).cast(dtype))[0] == (
+        "left out (identifier)"
+    )
+    two = pl.Series([2**63, 2**63 + 1] * 100, dtype=pl.UInt64).cast(dtype)
+    assert_array_equal(fit(two)[1], np.c_[1 - ROWS % 2, ROWS % 2])
+    assert TableEncoder().fit_transform(two.to_frame("a").to_pandas()).shape == (200, 2)
+
+
+def test_a_model_of_format_1_still_knows_its_rounded_keys():
+    column = Category(("7", str(pl.Series([float(2**62)]).cast(pl.String)[0])))
+    assert column.read(as_cells(pl.Series([2**62 + 1, 7, 8]))).to_list() == [1, 0, None]
+
+
+def test_times_that_differ_are_not_constant():
+    close = [time(9, 30, 0, 1000 * row) for row in range(200)]
+    assert fit(close)[0] == "left out (the same to the second)"
+    assert fit(close[:1] * 200)[0] == "left out (constant)"
+    for one in (time(9, 30), date(2024, 5, 6), "2024-05-06"):
+        assert fit([one, None] * 100)[0] == "category"
 
 
 def test_a_number_in_another_unit_is_not_taken_at_face_value():

@@ -23,6 +23,8 @@ COLUMNS = {
     "masses": [f"{cell} kg" for cell in NUMBERS],
     "dollars": [f"${cell}" for cell in NUMBERS],
     "percents": [f"{cell}%" for cell in NUMBERS],
+    "counts": [str(2000 + row**2) for row in range(60)],
+    "grouped": [f"{2000 + row**2:,}" for row in range(60)],
     "iso": [str(day) for day in DAYS],
     "typed days": DAYS,
     "day first": [f"{day:%d/%m/%Y}" for day in DAYS],
@@ -49,6 +51,8 @@ def reader(cells):
         *(("iso", cell) for cell in ["01/02/2024", "45322", 45322, 1706659200, "2024-02-30"]),
         *(("vectors", cell) for cell in ["hello", "[1, two, 3]", [1.5, 2.5], 7]),
         ("noted", "3,9"),
+        ("counts", "2.340"),
+        ("grouped", "2.340"),
         ("dollars", "3.9 €"),
         ("percents", 0.39),
         ("typed days", "1/31/2024"),
@@ -72,6 +76,7 @@ def test_one_unreadable_cell_is_refused(column, cell):
         ("numbers", "N/A", None),
         ("numbers", "$1,234.5", "1234.5"),
         ("noted", "about 5", None),
+        ("counts", "2,340", "2340.000"),
         ("noted", "ask Finance", None),
         ("masses", 3.9, "3.9kg"),
         ("day first", "2024-02-01", "1/2/24"),
@@ -104,12 +109,58 @@ def test_a_column_that_was_mostly_blank_may_be_blank():
     assert reader([1.5, 2.5] + [None] * 98)([None] * 30).tolist() == [[2, 1]] * 30
 
 
-def test_new_categories_are_taken_unless_all_were_renamed():
+@pytest.mark.parametrize("column", COLUMNS)
+@pytest.mark.parametrize("cell", ["#REF!", "n/a"])
+def test_a_column_of_placeholders_is_refused_by_their_name(column, cell):
+    with pytest.raises(ValueError, match=f"Column 'a'.*'{cell}'"):
+        reader(COLUMNS[column])([cell] * 30)
+
+
+def test_renamed_categories_are_refused_but_new_ones_are_taken():
     read = reader(COLUMNS["answers"])
     assert not read(["maybe"] * 30).any()
-    assert read(["yes", *["Y", "N"] * 30]).sum() == 1
-    with pytest.raises(ValueError, match="only other values, such as 'Y'"):
-        read(["Y", "N"] * 30)
+    assert read(["maybe"] * 60 + ["yes", "Maybe so"]).sum() == 1
+    assert read(["yes", "no", "yes", "maybe", "later"] * 10).sum() == 30
+    for new in (["Y", "N", "Y"], ["Y", "N", "Y", "no"]):
+        with pytest.raises(ValueError, match=r"other values, such as 'Y'.*fitted on 'no', 'yes'"):
+            read(new * 20)
+    with pytest.raises(ValueError, match="mostly holds other values, such as '#NAME"):
+        read(["#NAME?", "#NAME?", "no"] * 20)
+
+
+def test_new_values_are_taken_where_they_are_normal():
+    new = ["yes", "p", "q", "r"] * 20
+    assert reader([*COLUMNS["answers"], *"abcdefgh"])(new).sum() == 20
+    encoder = TableEncoder().fit(pl.DataFrame({"shop_id": COLUMNS["answers"]}))
+    assert encoder.transform(pl.DataFrame({"shop_id": new})).sum() == 20
+
+
+def test_codes_in_another_form_are_refused_but_those_of_a_new_year_are_not():
+    with pytest.raises(ValueError, match="fitted on 'a', 'b'"):
+        reader(COLUMNS["paths"])([f"/{'xy'[row % 2]}/{row}" for row in range(60)])
+    read = reader([f"INV-{2023 + row % 2}-{row}" for row in range(60)])
+    assert not read([f"INV-2025-{row}" for row in range(60)]).any()
+
+
+@pytest.mark.parametrize("factor", [1e-3, 1e-2, 100, -1000])
+def test_a_column_in_another_unit_is_refused_but_drift_and_far_rows_are_not(factor):
+    prices = np.r_[0, np.random.default_rng(0).uniform(20, 50, 59), 20, 50]
+    read = reader(prices)
+    with pytest.raises(ValueError, match=f"'a' held numbers between 20 and 50.*'{30 * factor:g}'"):
+        read(np.r_[0, 30, prices] * factor)
+    far = prices * factor
+    for new in (prices * 10, prices / 10, prices * 0, far[:9], np.r_[far[:20], prices]):
+        assert_array_equal(read(new)[:, 0], new)
+
+
+def test_swapped_days_are_refused_where_none_is_above_12():
+    read = reader(COLUMNS["day first"])
+    march = [date(2025, 3, day) for day in range(1, 13)]
+    assert_array_equal(read([f"{day:%d/%m/%Y}" for day in march]), read(march))
+    with pytest.raises(ValueError, match="'03/01/2025' seem to have the day and the month swapped"):
+        read([f"{day:%m/%d/%Y}" for day in march])
+    firsts = [f"01/{month:02}/2025" for month in range(1, 13)]
+    assert len(reader(["15/01/2024", *firsts])(firsts)) == 12
 
 
 def test_a_partition_that_is_written_another_way_is_refused_even_leniently():

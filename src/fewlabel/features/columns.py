@@ -7,18 +7,20 @@ import numpy as np
 import polars as pl
 from scipy import sparse
 
+from fewlabel.errors import InputError
 from fewlabel.features.encoders.sentences import SentenceEncoder
 from fewlabel.features.encoders.words import Vocabulary, as_category, code_parts
-from fewlabel.features.parsing.cells import Cells, as_text, only
+from fewlabel.features.parsing.cells import FORMULA_ERROR, Cells, as_text, holds_value, only
 from fewlabel.features.parsing.dates import parse_dates, parse_times
-from fewlabel.features.parsing.numbers import LIMIT, parse_numbers, parse_quantities
+from fewlabel.features.parsing.numbers import LIMIT, either_way, parse_numbers, parse_quantities
 from fewlabel.features.parsing.vectors import parse_vectors
-from fewlabel.features.strictness import Seen
+from fewlabel.features.strictness import FEW_ROWS, Seen
 
 Blocks: TypeAlias = dict[Literal["columns", "vectors", "words"], Any]
 """What a column adds to each of the table's `Parts`: matrices with a row for each cell."""
 
 COMMON_VALUES = 200
+_FAR = 30  # Short of the 100 between cents and dollars, and beyond what prices or counts drift.
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -37,7 +39,16 @@ class Column:
 
     def read(self, cells: Cells) -> Cells:
         """Each cell's value, or null where it has none."""
-        return cells
+        return only(cells, _is_real(cells))
+
+    def check(self, name: str, cells: Cells, values: Cells) -> None:
+        """Refuse a column that, as a whole, is unlike the fitted one."""
+        if self.seen:
+            self.seen.check_column(name, cells, values, self.known())
+
+    def known(self) -> tuple[str, ...]:
+        """The fitted values of a kind that also takes new ones."""
+        return ()
 
     def encode(self, cells: Cells, values: Cells) -> Blocks:
         return {}
@@ -62,6 +73,8 @@ class Number(Column):
 
     With `extremes`, <0.5 is read as 0.5 and <LOD as the lowest value, and a last column marks
     such cells with −1 or 1. With no `units` recorded, any currency or time unit is taken as is.
+    Without `thousands`, 1,234 is not read, and without `decimals`, 1.234 is not: each could be
+    the other. `sizes` are the least and greatest that the fit saw, without sign or zero.
     """
 
     name: str
@@ -71,6 +84,8 @@ class Number(Column):
     marks_gaps: bool
     units: tuple[str, ...] | None = None
     thousands: bool = True
+    decimals: bool = True
+    sizes: tuple[float, float] = (0, np.inf)
     extremes: tuple[float, float] | None = None
     held = "numbers"
 
@@ -80,14 +95,28 @@ class Number(Column):
             object.__setattr__(self, "seen", Seen(share, notes, None if notes else ()))
 
     def read(self, cells: Cells) -> Cells:
+        if cells.dtype == pl.String and not (self.thousands and self.decimals):
+            mark = self.decimal_mark if self.thousands else ".,".replace(self.decimal_mark, "")
+            cells = only(cells, ~either_way(cells, mark))
         if self.units is None and cells.dtype not in (pl.Datetime, pl.List):
             return parse_numbers(cells, self.decimal_mark)
         if not self.extremes or cells.dtype != pl.String:
-            return parse_quantities(cells, self.decimal_mark, self.units or (), self.thousands)
+            return parse_quantities(cells, self.decimal_mark, self.units or ())
         bare = cells.str.replace(LIMIT, "")
-        numbers = parse_quantities(bare, self.decimal_mark, self.units or (), self.thousands)
+        numbers = parse_quantities(bare, self.decimal_mark, self.units or ())
         ends = _sides(cells).replace_strict([-1, 1], self.extremes, default=None)
         return numbers.fill_null(only(ends, ~cells.str.contains(r"\d")))
+
+    def check(self, name: str, cells: Cells, values: Cells) -> None:
+        super().check(name, cells, values)
+        (low, high), sizes = self.sizes, only(values.abs(), values != 0)
+        far = (sizes < low / _FAR) | (sizes > high * _FAR)
+        if far.sum() >= max(FEW_ROWS, 0.9 * sizes.count()):
+            raise InputError(
+                f"Column {name!r} held numbers between {low:.12g} and {high:.12g} in size when the "
+                f"model was fitted, and now nearly all are far from those, such as "
+                f"{as_text(cells.filter(far))[0]!r}. Check its unit and decimal mark, or fit again."
+            )
 
     def encode(self, cells: Cells, values: Cells) -> Blocks:
         block = [values.fill_null(self.median).to_numpy()]
@@ -101,15 +130,32 @@ class Number(Column):
 
 @dataclass(frozen=True)
 class Date(Column):
-    """A point in time, and its place in the year, the week and the day."""
+    """A point in time, and its place in the year, the week and the day.
+
+    `late_days` says that many of the fitted days were after the 12th of their month.
+    """
 
     format: str | None
     median: float
     serials: bool = False
+    late_days: bool = False
     held = "dates"
 
     def read(self, cells: Cells) -> Cells:
         return parse_dates(cells, self.format, self.serials).dt.epoch("s") / 86_400
+
+    def check(self, name: str, cells: Cells, values: Cells) -> None:
+        """Early days of one month, read in the wrong order, become early days of many months."""
+        super().check(name, cells, values)
+        if not self.late_days or cells.dtype != pl.String:
+            return
+        unclear = cells.str.contains(r"^\d\d?[/-]\d\d?[/-]")
+        days = values.filter(unclear).drop_nulls().floor().cast(pl.Int32).cast(pl.Date)
+        if len(days) >= FEW_ROWS and (days.dt.day() <= 12).all() and days.dt.month().n_unique() > 4:
+            raise InputError(
+                f"In column {name!r}, dates such as {cells.filter(unclear)[0]!r} seem to have the "
+                "day and the month swapped since the model was fitted. Write them as YYYY-MM-DD."
+            )
 
     def encode(self, cells: Cells, values: Cells) -> Blocks:
         return _with_cycles(values.fill_null(self.median).to_numpy(), [365.2425, 7, 1])
@@ -142,7 +188,14 @@ class Category(Column):
     values: tuple[str, ...]
 
     def read(self, cells: Cells) -> Cells:
-        return _positions(as_category(cells), self.values)
+        text = as_category(cells)
+        if not self.seen:  # Format 1 rounded whole numbers that were typed and very long.
+            rounded = as_text(only(text, text.str.contains(r"^-?\d{16,}$")).cast(pl.Float64))
+            text = rounded.zip_with(rounded.is_in(self.values) & (rounded != ""), text)
+        return _positions(text, self.values)
+
+    def known(self) -> tuple[str, ...]:
+        return self.values
 
     def encode(self, cells: Cells, values: Cells) -> Blocks:
         return _marks(np.ones(len(cells), int), values, len(self.values), COMMON_VALUES)
@@ -159,10 +212,22 @@ class Code(Column):
     common: int
     use = "code or name (its parts)"
 
+    def read(self, cells: Cells) -> Cells:
+        """The positions of each cell's known parts."""
+        text = as_category(cells)
+        found = code_parts(text).list.eval(_positions(pl.element(), self.parts)).list.drop_nulls()
+        # Where a number such as the year is the commonest part, new ones are to be expected.
+        familiar = (found.list.len() > 0) | self.parts[0].isdigit()
+        return only(found, (familiar & _is_real(cells)) | ("=" + text).is_in(self.parts))
+
+    def known(self) -> tuple[str, ...]:
+        return tuple(part.removeprefix("=") for part in self.parts)
+
     def encode(self, cells: Cells, values: Cells) -> Blocks:
-        parts = code_parts(as_category(cells))
-        found = _positions(parts.explode(empty_as_null=False), self.parts)
-        return _marks(parts.list.len().to_numpy(), found, len(self.parts), self.common)
+        found = values.drop_nulls().explode(empty_as_null=False)
+        return _marks(
+            values.list.len().fill_null(0).to_numpy(), found, len(self.parts), self.common
+        )
 
     def suffixes(self) -> list[str]:
         return [f"[{part}]" for part in self.parts[: self.common]]
@@ -213,6 +278,11 @@ class Text(Column):
         return [f"[{term}]" for term in terms]
 
 
+def _is_real(cells: Cells) -> pl.Series:
+    text = as_text(cells)
+    return cells.is_not_null() & holds_value(text) & ~text.str.contains(FORMULA_ERROR)
+
+
 def _sides(cells: Cells) -> Cells:
     """−1 for a cell that says "less than", 1 for "more than", and 0 for any other."""
     signs = as_text(cells).str.head(1)
@@ -224,7 +294,7 @@ def _with_cycles(values: np.ndarray, periods: list[float]) -> Blocks:
     return {"columns": np.column_stack([values, np.sin(turns), np.cos(turns)]).round(9)}
 
 
-def _positions(text: Cells, known: tuple[str, ...]) -> Cells:
+def _positions(text: Any, known: tuple[str, ...]) -> Any:
     return text.replace_strict(known, range(len(known)), default=None, return_dtype=pl.Int64)
 
 

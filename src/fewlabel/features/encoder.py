@@ -142,11 +142,11 @@ class TableEncoder(TransformerMixin, BaseEstimator):
 
         def encode(name: str) -> Blocks:
             column, cells = used[name], as_cells(found[name])
-            values, seen = column.read(cells), column.seen or Seen()
+            values = column.read(cells)
             if column.held:
-                seen.check_cells(name, column.held, cells, values, strict)
+                (column.seen or Seen()).check_cells(name, column.held, cells, values, strict)
             if strict:
-                seen.check_column(name, cells, values, takes_new=not column.held)
+                column.check(name, cells, values)
             return column.encode(cells, values)
 
         # Text is shared out over the threads by its encoder.

@@ -22,9 +22,9 @@ from fewlabel.features.columns import (
 )
 from fewlabel.features.encoders.sentences import SentenceEncoder
 from fewlabel.features.encoders.words import as_category, learn_vocabulary, shared_parts
-from fewlabel.features.parsing.cells import Cells, as_text, real_values, sample, share_read
+from fewlabel.features.parsing.cells import EXACT, Cells, as_text, real_values, sample, share_read
 from fewlabel.features.parsing.dates import SERIAL, date_format, parse_times
-from fewlabel.features.parsing.numbers import LIMIT, learn_units, number_shares
+from fewlabel.features.parsing.numbers import LIMIT, either_way, learn_units, number_mark
 from fewlabel.features.parsing.vectors import holds_vectors, parse_vectors
 from fewlabel.features.strictness import check_finite, learn_seen
 
@@ -56,7 +56,9 @@ def learn_column(name: str, cells: Cells, context: Context) -> Column:
     column = next(filter(None, (learn(name, cells, context) for learn in learners)))
     if column.seen or isinstance(column, LeftOut):
         return column
-    return replace(column, seen=learn_seen(cells, column.read(cells), takes_new=not column.held))
+    seen = learn_seen(cells, column.read(cells), takes_new=True)
+    # New keys, such as those of customers, are normal however often each fitted one repeats.
+    return replace(column, seen=replace(seen, novel=1) if _ID_NAME.search(name) else seen)
 
 
 def _is_labelers_note(cells: Cells, labeled: np.ndarray | None) -> bool:
@@ -85,7 +87,8 @@ def _embedding(name: str, cells: Cells, context: Context) -> Column | None:
     if not len(lengths):
         return LeftOut("empty")
     check_finite(name, lists)
-    vectors = np.nan_to_num(lists.drop_nulls()[:5000].list.to_array(lengths[0]).to_numpy())
+    some = lists.drop_nulls().gather_every(lists.count() // 5000 + 1)
+    vectors = np.nan_to_num(some.list.to_array(lengths[0]).to_numpy())
     spread = float(np.sqrt(vectors.astype(float).var(axis=0).sum()))
     column = Embedding(name, vectors.mean(axis=0, dtype=float), spread)
     return replace(column, seen=learn_seen(cells, lists)) if spread else LeftOut("constant")
@@ -108,21 +111,22 @@ def _time(name: str, cells: Cells, context: Context) -> Column | None:
     return _with_median(Time(0), cells) if is_time else None
 
 
-def _with_median(column: Date | Time, cells: Cells) -> Column:
+def _with_median(column: Date | Time, cells: Cells) -> Column | None:
     values = column.read(cells)
-    if values.min() == values.max():
-        return LeftOut("constant")
+    if values.n_unique() == 1:
+        return LeftOut("constant" if cells.n_unique() == 1 else "the same to the second")
+    if values.min() == values.max():  # Having the one date, or none, is a category.
+        return None
+    if isinstance(column, Date) and column.format:
+        days = values.floor().cast(pl.Int32).cast(pl.Date).dt.day()
+        column = replace(column, late_days=(days > 12).sum() > days.count() / 3)
     return replace(column, median=cast(float, values.median()), seen=learn_seen(cells, values))
 
 
 def _number(name: str, cells: Cells, context: Context) -> Column | None:
-    mark = context.decimal_mark
-    if cells.dtype == pl.String:
-        shares = number_shares(cells)
-        mark = max(shares, key=lambda each: (shares[each], each == mark))
-        if shares[mark] < _MOSTLY:
-            return None
-    elif cells.dtype == pl.Time:
+    is_text, usual = cells.dtype == pl.String, context.decimal_mark
+    mark = number_mark(name, cells, usual, _MOSTLY) if is_text else usual
+    if not mark:
         return None
     column = Number(name, mark, 0, 0, False, learn_units(cells))
     numbers = exact = column.read(cells)
@@ -130,7 +134,9 @@ def _number(name: str, cells: Cells, context: Context) -> Column | None:
     known = numbers.drop_nulls().to_numpy()
     if not len(known):
         return None
-    low, high = float(known.min()), float(known.max())
+    low, high, sizes = float(known.min()), float(known.max()), abs(known[known != 0])
+    if is_text and max(-low, high) >= EXACT and numbers.n_unique() < 0.9 * cells.n_unique():
+        return _category(name, cells, context)  # They differ in digits that a float cannot hold.
     if low == high and len(known) == len(cells):
         return LeftOut("constant")
     whole = (known[:100] % 1 == 0).all() and (known % 1 == 0).all()
@@ -142,13 +148,16 @@ def _number(name: str, cells: Cells, context: Context) -> Column | None:
     if real_values(cells.filter(numbers.is_null())).str.contains(LIMIT).any():
         column = replace(column, extremes=(low, high))
         numbers = column.read(cells)
+    large = max(-low, high) >= 1000
     seen = learn_seen(cells, numbers)
     return replace(
         column,
         median=cast(float, exact.median()),
         unreadable=int(seen.notes),
         marks_gaps=numbers.null_count() >= 0.05 * len(cells) or low == high,
-        thousands=bool(whole or max(-low, high) >= 1000 or column.extremes),
+        thousands=bool(whole or large or column.extremes),
+        decimals=not (whole and large) or (is_text and either_way(cells, mark).any()),
+        sizes=(float(sizes.min()), float(sizes.max())) if len(sizes) else column.sizes,
         seen=seen,
     )
 

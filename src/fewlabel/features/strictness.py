@@ -7,12 +7,13 @@ from dataclasses import dataclass
 
 import polars as pl
 
-from fewlabel.errors import InputError
-from fewlabel.features.parsing.cells import Cells, real_values
+from fewlabel.errors import InputError, listing
+from fewlabel.features.parsing.cells import FORMULA_ERROR, Cells, real_values
 
 STRICT = ContextVar("strict", default=True)
-_FEW_ROWS = 10
+FEW_ROWS = 10
 _BY_CHANCE = 1e-9
+_SELDOM = 0.05
 
 
 @contextmanager
@@ -35,12 +36,14 @@ class Seen:
 
     `share` of the rows held a value that was read. `notes` says that some held other text, and
     `strays` lists those with a digit, which could be values that are written in another way.
-    Where they were not recorded it is None, and any are taken.
+    Where they were not recorded it is None, and any are taken. `novel` is the chance that the
+    next filled cell is like none of the fitted ones.
     """
 
     share: float = 0
     notes: bool = False
     strays: tuple[str, ...] | None = ()
+    novel: float = 1
 
     def check_cells(self, name: str, held: str, cells: Cells, values: Cells, strict: bool) -> None:
         """Refuse a cell that was not read, unless the fit saw its like."""
@@ -48,43 +51,53 @@ class Seen:
         unread = _unread(cells, values)
         if self.notes or not strict:
             unread = unread.filter(unread.str.contains(r"\d") & ~unread.is_in(self.strays or ()))
-        many = len(unread) >= max(_FEW_ROWS, cells.count() / 3)
+        many = len(unread) >= max(FEW_ROWS, cells.count() / 3)
         if many or (len(unread) and strict and self.strays is not None):
             raise InputError(
                 f"Column {name!r} held {held} when the model was fitted, and {unread[0][:60]!r} "
                 "cannot be read as those were. Write it as they were, or blank it."
             )
 
-    def check_column(self, name: str, cells: Cells, values: Cells, takes_new: bool) -> None:
-        """Refuse a column with no value to go by, where chance cannot explain that."""
-        if len(cells) < _FEW_ROWS or (1 - self.share) ** len(cells) > _BY_CHANCE:
+    def check_column(self, name: str, cells: Cells, values: Cells, known: tuple[str, ...]) -> None:
+        """Refuse a column with little or nothing to go by, where chance cannot explain that.
+
+        `known` are the values or parts of a kind that also takes new ones.
+        """
+        if len(cells) < FEW_ROWS or (1 - self.share) ** len(cells) > _BY_CHANCE:
             return
-        if (cells.is_not_null() & values.is_not_null()).any():
+        read, new = _count_read(cells, values), _unread(cells, values)
+        if read and (self.novel > _SELDOM or len(new) < max(FEW_ROWS, read + 1)):
             return
-        others = real_values(cells).unique(maintain_order=True)
-        if takes_new and len(others) == 1:  # Such as the name of a new month or branch.
-            return
-        found = (
-            f"holds only other values, such as {others[0][:60]!r}" if len(others) else "is blank"
-        )
+        if len(new):
+            others, rows = new.sort().value_counts(sort=True).get_columns()
+            if known and rows[0] >= 0.98 * len(new) and not others.str.contains(FORMULA_ERROR)[0]:
+                return  # One new value, such as the name of a new month or branch.
+            found = f"{'mostly' if read else 'only'} holds other values, such as {others[0][:60]!r}"
+        else:
+            found = f"holds nothing but {cells.drop_nulls()[0]!r}" if cells.count() else "is blank"
+        had = f" on {listing([value for value in known if value], 3)}" if known else ""
         raise InputError(
-            f"Column {name!r} {found}, unlike when the model was fitted. "
+            f"Column {name!r} {found}, unlike when the model was fitted{had}. "
             "Fill it as it was, or fit again without it."
         )
 
 
 def learn_seen(cells: Cells, values: Cells, takes_new: bool = False) -> Seen:
-    share = float((cells.is_not_null() & values.is_not_null()).sum()) / len(cells)
-    if takes_new:
-        return Seen(share)
-    unread = _unread(cells, values).unique().sort()
-    return Seen(share, len(unread) > 0, tuple(unread.filter(unread.str.contains(r"\d"))))
+    read, unread = _count_read(cells, values), _unread(cells, values)
+    novel = (len(unread) + 1) / (cells.count() + 1)
+    notes = unread.clear() if takes_new else unread.unique().sort()
+    strays = tuple(notes.filter(notes.str.contains(r"\d")))
+    return Seen(read / len(cells), len(notes) > 0, strays, novel)
 
 
 def check_finite(name: str, values: Cells) -> None:
     numbers = values.explode(empty_as_null=False) if values.dtype == pl.List else values
     if numbers.is_infinite().any():
         raise InputError(f"Column {name!r} holds infinity. Blank or correct those cells.")
+
+
+def _count_read(cells: Cells, values: Cells) -> int:
+    return int((cells.is_not_null() & values.is_not_null()).sum())
 
 
 def _unread(cells: Cells, values: Cells) -> Cells:

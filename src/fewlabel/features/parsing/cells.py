@@ -16,6 +16,10 @@ Cells: TypeAlias = pl.Series
 
 # In a column of numbers or dates these mean "no value". In a category they are values.
 _NO_VALUE = r"(?i)^(#?n/?a|<na>|na[nt]|null|none|missing|[?.]|\p{Pd}{1,2}|\\n|0000-00-00[ 0:]*)$"
+FORMULA_ERROR = r"^#[\p{Lu}/0¡¿]+[!?]$"
+"""What a spreadsheet shows for a broken formula, such as #REF!."""
+EXACT = 2**53
+"""Floats cannot tell whole numbers apart beyond this."""
 _SAMPLE_ROWS = 2000
 
 
@@ -36,7 +40,9 @@ def as_cells(column: Any) -> Cells:
     if cells.dtype.is_temporal():
         return cells if cells.dtype in (pl.Time, pl.Duration) else cells.cast(pl.Datetime("us"))
     if cells.dtype.is_numeric() or cells.dtype == pl.Boolean:
-        return cells.cast(pl.Float64).fill_nan(None)
+        numbers = cells.cast(pl.Float64).fill_nan(None)
+        rounded = cells.dtype.is_integer() and (numbers.abs() >= EXACT).any()
+        return cells.cast(pl.String) if rounded else numbers
     if isinstance(cells.dtype, pl.List | pl.Array) and cells.dtype.inner.is_numeric():
         return cells.cast(pl.List(pl.Float32))
     if cells.dtype.is_nested() or cells.dtype in (pl.Object, pl.Binary):
@@ -47,7 +53,7 @@ def as_cells(column: Any) -> Cells:
 
 def _from_array(values: np.ndarray) -> pl.Series:
     if values.dtype.kind in "biuf":
-        return pl.Series(values.astype(float))
+        return pl.Series(values.astype(float if values.dtype.kind == "f" else values.dtype.type))
     if values.dtype.kind == "m":
         return pl.Series(values.astype("timedelta64[us]"))
     items = [value.tolist() if isinstance(value, np.ndarray) else value for value in values]
@@ -84,12 +90,14 @@ def only(cells: Cells, kept: pl.Series) -> Cells:
     return pl.select(pl.when(kept).then(cells)).to_series()
 
 
+def holds_value(text: Cells) -> pl.Series:
+    return ~text.str.contains(_NO_VALUE)
+
+
 def real_values(cells: Cells) -> Cells:
     """The cells that hold a value, as text."""
-    if not cells.count():
-        return pl.Series(dtype=pl.String)
     text = as_text(cells.drop_nulls())
-    return text.filter(~text.str.contains(_NO_VALUE))
+    return text.filter(holds_value(text))
 
 
 def sample(cells: Cells) -> Cells:

@@ -15,6 +15,22 @@ _CLEAR = [
     *("%d %B %y", "%B %d %y"),  # These come last, or May 2024 would be the 20th of May, '24.
 ]
 _UNCLEAR = ["%d.%m.%Y", "%d/%m/%Y", "%m/%d/%Y", "%d-%m-%Y", "%m-%d-%Y"]
+_MONTHS = [
+    "january february march april may june july august september october november december",
+    "januar februar märz april mai juni juli august september oktober november dezember",
+    "janvier février mars avril mai juin juillet août septembre octobre novembre décembre",
+    "enero febrero marzo abril mayo junio julio agosto septiembre octubre noviembre diciembre",
+    "gennaio febbraio marzo aprile maggio giugno luglio agosto settembre ottobre novembre dicembre",
+    "janeiro fevereiro março abril maio junho julho agosto setembro outubro novembro dezembro",
+    "januari februari maart april mei juni juli augustus september oktober november december",
+]
+_IN_ENGLISH = {" mrt ": " March ", " mrz ": " March "} | {
+    f" {name[:length]} ": f" {english.title()} "
+    for names in _MONTHS
+    for name, english in zip(names.split(), _MONTHS[0].split(), strict=True)
+    for length in (3, 4, None)
+    if name[:length] != "jui"  # This could be juin or juillet.
+}
 _ZONES = {"EST": -5, "EDT": -4, "CST": -6, "CDT": -5, "MST": -7, "MDT": -6, "PST": -8, "PDT": -7}
 _ZONES |= {"CET": 1, "CEST": 2}
 _TIME = (
@@ -111,8 +127,10 @@ def _split(text: Cells) -> pl.DataFrame:
 def _days(text: Cells, day: str | None) -> Cells:
     """Days since 1970. Each distinct day is read once, by the first format that fits it."""
     distinct = text.unique()
-    spaced = distinct.str.replace_all(r"(?i)(\d)(st|nd|rd|th)\b|(sep)t\b|\W", "${1}${3} ")
-    spaced = spaced.str.replace_all(" +", " ").str.replace(r"^(\d\d)(\pL+)(\d+)$", "$1 $2 $3")
+    spaced = distinct.str.to_lowercase().str.replace(r"^(\d\d)(\pL+)(\d+)$", "$1 $2 $3")
+    spaced = spaced.str.replace_all(r"(\d)(st|nd|rd|th|er)\b|\bde\b|\W", "${1} ")
+    spaced = (" " + spaced + " ").str.replace_all(" +", " ").str.replace_many(_IN_ENGLISH)
+    spaced = spaced.str.strip_chars()
     own = (day or "").replace("%y", "%Y")
     formats = [own, own.replace("%Y", "%y"), *_CLEAR] if own in _UNCLEAR else _CLEAR
     readings = []

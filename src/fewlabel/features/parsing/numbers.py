@@ -5,6 +5,7 @@ from collections.abc import Iterable
 import numpy as np
 import polars as pl
 
+from fewlabel.errors import InputError
 from fewlabel.features.parsing.cells import Cells, only, sample, share_read
 
 DURATION = "duration"
@@ -14,6 +15,8 @@ _CURRENCY = r"(?:\b[A-Z]{1,2})?\p{Sc}|\b(?:USD|EUR|GBP|CHF)\b"
 _WORD = r"(\d)\s*([\p{L}°][\p{L}°/²³]*)$"
 # These change a number's size, so a number without one is not in the same unit.
 _FACTORS = {"%", "k", "K", "m", "M", "B", "bn"}
+_SIZES = {"k": 1e3, "m": 1e6, "b": 1e9, "bn": 1e9}
+_SIZE = rf"(\d)\s*((?i:k|m|bn?))(\s*(?:{_CURRENCY}))?$"
 _GROUPED = {
     ".": r"^[+-]?([1-9]\d{0,2}(,\d{2})*(,\d{3})+|\d*)(\.\d*)?([eE][+-]?\d+)?$",
     ",": r"^[+-]?([1-9]\d{0,2}(\.\d{3})+|\d*)(,\d*)?([eE][+-]?\d+)?$",
@@ -39,11 +42,8 @@ def parse_numbers(cells: Cells, mark: str = ".") -> Cells:
     return only(numbers, bare.str.contains(_GROUPED[mark]))
 
 
-def parse_quantities(cells: Cells, mark: str, units: tuple[str, ...], thousands: bool) -> Cells:
-    """The numbers that are in one of `units`, where "" stands for a bare number.
-
-    Without `thousands`, a number such as 1,234 is not read, for it could be 1.234.
-    """
+def parse_quantities(cells: Cells, mark: str, units: tuple[str, ...]) -> Cells:
+    """The numbers that are in one of `units`, where "" stands for a bare number."""
     if cells.dtype == pl.Duration and DURATION in units:
         return cells.dt.total_microseconds() / 1e6
     if cells.dtype == pl.Float64 and "" in units:
@@ -55,10 +55,15 @@ def parse_quantities(cells: Cells, mark: str, units: tuple[str, ...], thousands:
     text = cells.drop_nulls().unique()
     found = _units(text)
     known = found.is_in(units) | (found.str.contains(f"^({_CURRENCY})$") & (units == ("",)))
-    if not thousands:
-        known &= ~text.str.contains(rf"^[^.,]*\d[{'.,'.replace(mark, '')}]\d{{3}}[^.,]*$")
-    numbers = only(parse_numbers(text.str.replace(_WORD, "${1}"), mark), known)
+    size = only(text, text.str.contains(_CURRENCY)).str.extract(_SIZE, 2).str.to_lowercase()
+    numbers = parse_numbers(_without_size(text).str.replace(_WORD, "${1}"), mark)
+    numbers = only(numbers * size.replace_strict(_SIZES, default=1.0), known)
     return cells.replace_strict(text, numbers, default=None, return_dtype=pl.Float64)
+
+
+def either_way(text: Cells, mark: str) -> pl.Series:
+    """Whether each cell is like 1,234, in which `mark` could part thousands or decimals."""
+    return text.str.contains(rf"^[^\d.,]*[1-9]\d{{0,2}}[{mark}]\d{{3}}[^\d.,]*$")
 
 
 def learn_units(cells: Cells) -> tuple[str, ...]:
@@ -73,29 +78,50 @@ def learn_units(cells: Cells) -> tuple[str, ...]:
         found = {units.filter(named).mode().sort()[0]}
     else:
         found = set(units.filter(~named))
-    scaled = any(unit.lstrip("$€£") in _FACTORS for unit in found)
+    scaled = found & _FACTORS
     return tuple(sorted(found if scaled else found | {""}))
 
 
-def number_shares(cells: Cells) -> dict[str, float]:
-    """For each decimal mark, the share of a text column's values that it reads as numbers."""
+def number_mark(name: str, cells: Cells, usual: str, least_share: float) -> str | None:
+    """The decimal mark of a text column, or None if it does not hold numbers."""
     values = sample(cells)
-    # Most columns hold plain numbers, and are settled by this quick look.
-    if len(values) and _plain(values, ".") is not None:
-        return {".": 1.0, ",": float(values.str.contains(_GROUPED[","]).sum()) / len(values)}
-    limits = values.str.contains(LIMIT + r"[\d.,]+[^\d<>]*$")
-    if values.filter(limits).n_unique() < values.n_unique() / 2:  # Otherwise they name ranges.
-        values = values.str.replace(LIMIT, "")
-    units = learn_units(values)
-    numbers = {mark: parse_quantities(values, mark, units, True) for mark in ".,"}
-    return {mark: share_read(values, numbers[mark].is_not_null()) for mark in ".,"}
+    read = _read_by(values)
+    if share_read(values, read["."] | read[","]) < least_share:
+        return None
+    mark = max(".,", key=lambda each: (share_read(values, read[each]), each == usual))
+    ends = {each: values.filter(values.str.contains(rf"\d[{each}]\d+\D*$")) for each in ".,"}
+    # 1.234 beside 1,234 can all be read with one mark, but only 1,234.5 would show that it is so.
+    alike = all(either_way(text, each).sum() > len(text) / 2 for each, text in ends.items())
+    unsettled = alike and not values.str.contains(r"[.,]\d+[.,]").any()
+    if not unsettled and share_read(values, read[mark]) >= least_share:
+        return mark
+    if not all(map(len, ends.values())):
+        return None
+    raise InputError(
+        f"Column {name!r} writes numbers in two ways, as in {ends['.'][0]!r} and {ends[','][0]!r}. "
+        "Give them all one decimal mark, and no separator of thousands."
+    )
 
 
 def decimal_mark(columns: Iterable[Cells]) -> str:
     """The mark that more columns need. It settles those, like 1,234, that could take either."""
-    shares = [number_shares(cells) for cells in columns if cells.dtype == pl.String]
-    lead = sum(np.sign(s[","] - s["."]) for s in shares if max(s.values()) > 0.5)
+    lead = 0
+    for values in (sample(cells) for cells in columns if cells.dtype == pl.String):
+        point, comma = (share_read(values, read) for read in _read_by(values).values())
+        lead += np.sign(comma - point) if max(point, comma) > 0.5 else 0
     return "," if lead > 0 else "."
+
+
+def _read_by(values: Cells) -> dict[str, pl.Series]:
+    """For each decimal mark, whether it reads each value as a number."""
+    # Most columns hold plain numbers, and are settled by this quick look.
+    if _plain(values, ".") is not None:
+        return {".": values.is_not_null(), ",": values.str.contains(_GROUPED[","])}
+    limits = values.str.contains(LIMIT + r"[\d.,]+[^\d<>]*$")
+    if values.filter(limits).n_unique() < values.n_unique() / 2:  # Otherwise they name ranges.
+        values = values.str.replace(LIMIT, "")
+    units = learn_units(values)
+    return {mark: parse_quantities(values, mark, units).is_not_null() for mark in ".,"}
 
 
 def _plain(cells: Cells, mark: str) -> Cells | None:
@@ -109,7 +135,12 @@ def _plain(cells: Cells, mark: str) -> Cells | None:
     return only(numbers, numbers.is_not_nan()) if is_plain else None
 
 
+def _without_size(text: Cells) -> Cells:
+    """$950 for $950K. Without a currency, K and m could be kelvins and meters."""
+    return text.str.replace(_SIZE, "${1}${3}").zip_with(text.str.contains(_CURRENCY), text)
+
+
 def _units(text: Cells) -> Cells:
     sign = text.str.extract(f"{_CURRENCY}|%", 0).fill_null("")
-    word = text.str.replace(_CURRENCY, "").str.extract(_WORD, 2).fill_null("")
+    word = _without_size(text).str.replace(_CURRENCY, "").str.extract(_WORD, 2).fill_null("")
     return sign + word.str.replace(r"(\p{Ll}{3})s$", "${1}")  # 1 day, 2 days.
