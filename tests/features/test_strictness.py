@@ -11,6 +11,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from numpy.testing import assert_array_equal
 
+from fewlabel import load, save
 from fewlabel.features import TableEncoder
 from fewlabel.features.strictness import lenient
 
@@ -124,7 +125,7 @@ def test_renamed_categories_are_refused_but_new_ones_are_taken():
     for new in (["Y", "N", "Y"], ["Y", "N", "Y", "no"]):
         with pytest.raises(ValueError, match=r"other values, such as 'Y'.*fitted on 'no', 'yes'"):
             read(new * 20)
-    with pytest.raises(ValueError, match="mostly holds other values, such as '#NAME"):
+    with pytest.raises(ValueError, match="holds mostly other values, such as '#NAME"):
         read(["#NAME?", "#NAME?", "no"] * 20)
 
 
@@ -151,6 +152,15 @@ def test_a_column_in_another_unit_is_refused_but_drift_and_far_rows_are_not(fact
     far = prices * factor
     for new in (prices * 10, prices / 10, prices * 0, far[:9], np.r_[far[:20], prices]):
         assert_array_equal(read(new)[:, 0], new)
+
+
+def test_a_saved_encoder_refuses_the_same(tmp_path):
+    frame = pl.DataFrame({"a": NUMBERS, "zeros": [0, None] * 30})
+    save(TableEncoder().fit(frame), tmp_path / "encoder")
+    encoder = load(tmp_path / "encoder")
+    assert encoder.transform(frame.with_columns(zeros=10**9))[0, 1] == 10**9
+    with pytest.raises(ValueError, match="far from those"):
+        encoder.transform(frame.with_columns(a=10**9))
 
 
 def test_swapped_days_are_refused_where_none_is_above_12():

@@ -10,7 +10,7 @@ from scipy import sparse
 from fewlabel.errors import InputError
 from fewlabel.features.encoders.sentences import SentenceEncoder
 from fewlabel.features.encoders.words import Vocabulary, as_category, code_parts
-from fewlabel.features.parsing.cells import FORMULA_ERROR, Cells, as_text, holds_value, only
+from fewlabel.features.parsing.cells import Cells, as_text, is_real, only
 from fewlabel.features.parsing.dates import parse_dates, parse_times
 from fewlabel.features.parsing.numbers import LIMIT, either_way, parse_numbers, parse_quantities
 from fewlabel.features.parsing.vectors import parse_vectors
@@ -39,7 +39,7 @@ class Column:
 
     def read(self, cells: Cells) -> Cells:
         """Each cell's value, or null where it has none."""
-        return only(cells, _is_real(cells))
+        return only(cells, is_real(cells))
 
     def check(self, name: str, cells: Cells, values: Cells) -> None:
         """Refuse a column that, as a whole, is unlike the fitted one."""
@@ -132,13 +132,13 @@ class Number(Column):
 class Date(Column):
     """A point in time, and its place in the year, the week and the day.
 
-    `late_days` says that many of the fitted days were after the 12th of their month.
+    `late_days` is the share of the fitted days that were after the 12th of their month.
     """
 
     format: str | None
     median: float
     serials: bool = False
-    late_days: bool = False
+    late_days: float = 0
     held = "dates"
 
     def read(self, cells: Cells) -> Cells:
@@ -150,8 +150,9 @@ class Date(Column):
         if not self.late_days or cells.dtype != pl.String:
             return
         unclear = cells.str.contains(r"^\d\d?[/-]\d\d?[/-]")
-        days = values.filter(unclear).drop_nulls().floor().cast(pl.Int32).cast(pl.Date)
-        if len(days) >= FEW_ROWS and (days.dt.day() <= 12).all() and days.dt.month().n_unique() > 4:
+        days = values.filter(unclear).drop_nulls().floor().cast(pl.Int32).unique().cast(pl.Date)
+        unlikely = (days.dt.day() <= 12).all() and (1 - self.late_days) ** len(days) < 1e-3
+        if unlikely and len(cells) >= FEW_ROWS and days.dt.month().n_unique() > 2:
             raise InputError(
                 f"In column {name!r}, dates such as {cells.filter(unclear)[0]!r} seem to have the "
                 "day and the month swapped since the model was fitted. Write them as YYYY-MM-DD."
@@ -218,7 +219,7 @@ class Code(Column):
         found = code_parts(text).list.eval(_positions(pl.element(), self.parts)).list.drop_nulls()
         # Where a number such as the year is the commonest part, new ones are to be expected.
         familiar = (found.list.len() > 0) | self.parts[0].isdigit()
-        return only(found, (familiar & _is_real(cells)) | ("=" + text).is_in(self.parts))
+        return only(found, (familiar & is_real(cells)) | ("=" + text).is_in(self.parts))
 
     def known(self) -> tuple[str, ...]:
         return tuple(part.removeprefix("=") for part in self.parts)
@@ -276,11 +277,6 @@ class Text(Column):
     def suffixes(self) -> list[str]:
         terms = range(self.model([""]).shape[1]) if self.model else self.vocabulary.terms
         return [f"[{term}]" for term in terms]
-
-
-def _is_real(cells: Cells) -> pl.Series:
-    text = as_text(cells)
-    return cells.is_not_null() & holds_value(text) & ~text.str.contains(FORMULA_ERROR)
 
 
 def _sides(cells: Cells) -> Cells:

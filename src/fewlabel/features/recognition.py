@@ -119,7 +119,7 @@ def _with_median(column: Date | Time, cells: Cells) -> Column | None:
         return None
     if isinstance(column, Date) and column.format:
         days = values.floor().cast(pl.Int32).cast(pl.Date).dt.day()
-        column = replace(column, late_days=(days > 12).sum() > days.count() / 3)
+        column = replace(column, late_days=int((days > 12).sum()) / days.count())
     return replace(column, median=cast(float, values.median()), seen=learn_seen(cells, values))
 
 
@@ -174,21 +174,17 @@ def _is_serial(name: str, values: np.ndarray) -> bool:
     return bool(likely) and len(np.unique(values)) >= 0.99 * len(values)
 
 
-def _is_prose(name: str, cells: Cells) -> bool:
+def _text(name: str, cells: Cells, context: Context) -> Column | None:
     """Several words a cell, and too many different cells for a list of categories."""
     values = sample(cells)
     # With its digits gone, "Ticket no. 17" is the same in every row.
     wording = values.str.replace_all(r"\S*\d\S*", "").str.replace_all(_UNSPACED, " $0 ")
     words = wording.str.count_matches(r"\S*\p{L}\S*").to_numpy()
     if _ID_NAME.search(name) or not len(words) or np.mean(words >= 2) < 0.3:
-        return False
-    distinct = wording.n_unique()
+        return None
     seldom_repeat = wording.is_unique().sum() > 0.2 * len(values)
-    return seldom_repeat or distinct > (20 if words.mean() >= 5 else 200)
-
-
-def _text(name: str, cells: Cells, context: Context) -> Column | None:
-    return _words(cells, context) if _is_prose(name, cells) else None
+    varied = seldom_repeat or wording.n_unique() > (20 if words.mean() >= 5 else 200)
+    return _words(cells, context) if varied else None
 
 
 def _words(cells: Cells, context: Context) -> Column:

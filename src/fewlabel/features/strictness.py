@@ -68,13 +68,12 @@ class Seen:
         read, new = _count_read(cells, values), _unread(cells, values)
         if read and (self.novel > _SELDOM or len(new) < max(FEW_ROWS, read + 1)):
             return
+        found = f"holds nothing but {cells.drop_nulls()[0]!r}" if cells.count() else "is blank"
         if len(new):
-            others, rows = new.sort().value_counts(sort=True).get_columns()
+            others, rows = new.value_counts().sort("count", new.name, descending=True).get_columns()
             if known and rows[0] >= 0.98 * len(new) and not others.str.contains(FORMULA_ERROR)[0]:
                 return  # One new value, such as the name of a new month or branch.
-            found = f"{'mostly' if read else 'only'} holds other values, such as {others[0][:60]!r}"
-        else:
-            found = f"holds nothing but {cells.drop_nulls()[0]!r}" if cells.count() else "is blank"
+            found = f"holds {'mostly' if read else 'only'} other values, such as {others[0][:60]!r}"
         had = f" on {listing([value for value in known if value], 3)}" if known else ""
         raise InputError(
             f"Column {name!r} {found}, unlike when the model was fitted{had}. "
@@ -84,10 +83,10 @@ class Seen:
 
 def learn_seen(cells: Cells, values: Cells, takes_new: bool = False) -> Seen:
     read, unread = _count_read(cells, values), _unread(cells, values)
-    novel = (len(unread) + 1) / (cells.count() + 1)
-    notes = unread.clear() if takes_new else unread.unique().sort()
-    strays = tuple(notes.filter(notes.str.contains(r"\d")))
-    return Seen(read / len(cells), len(notes) > 0, strays, novel)
+    if takes_new:
+        return Seen(read / len(cells), novel=(len(unread) + 1) / (cells.count() + 1))
+    notes = unread.unique().sort()
+    return Seen(read / len(cells), len(notes) > 0, tuple(notes.filter(notes.str.contains(r"\d"))))
 
 
 def check_finite(name: str, values: Cells) -> None:

@@ -53,7 +53,7 @@ def as_cells(column: Any) -> Cells:
 
 def _from_array(values: np.ndarray) -> pl.Series:
     if values.dtype.kind in "biuf":
-        return pl.Series(values.astype(float if values.dtype.kind == "f" else values.dtype.type))
+        return pl.Series(values.astype(float if values.dtype.kind == "f" else values.dtype.name))
     if values.dtype.kind == "m":
         return pl.Series(values.astype("timedelta64[us]"))
     items = [value.tolist() if isinstance(value, np.ndarray) else value for value in values]
@@ -90,14 +90,15 @@ def only(cells: Cells, kept: pl.Series) -> Cells:
     return pl.select(pl.when(kept).then(cells)).to_series()
 
 
-def holds_value(text: Cells) -> pl.Series:
-    return ~text.str.contains(_NO_VALUE)
+def is_real(cells: Cells) -> pl.Series:
+    """Whether each cell holds more than a gap, a word for one, or a broken formula's error."""
+    return ~as_text(cells).str.contains(f"^$|{FORMULA_ERROR}|{_NO_VALUE}")
 
 
 def real_values(cells: Cells) -> Cells:
     """The cells that hold a value, as text."""
     text = as_text(cells.drop_nulls())
-    return text.filter(holds_value(text))
+    return text.filter(~text.str.contains(_NO_VALUE))
 
 
 def sample(cells: Cells) -> Cells:
