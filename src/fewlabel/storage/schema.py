@@ -130,7 +130,8 @@ TYPES = {
     "LeftOut": Stored("features.columns:LeftOut", "seen reason"),
     "Number": Stored(
         "features.columns:Number",
-        "seen name decimal_mark median unreadable marks_gaps units thousands decimals sizes extremes",
+        "seen name decimal_mark median unreadable marks_gaps units thousands decimals "
+        "sizes extremes",
     ),
     "Text": Stored("features.columns:Text", "seen vocabulary model"),
     "Time": Stored("features.columns:Time", "seen median"),
