@@ -125,16 +125,17 @@ TYPES = {
     # Columns and scales
     "Category": Stored("features.columns:Category", "seen values"),
     "Code": Stored("features.columns:Code", "seen parts common"),
-    "Date": Stored("features.columns:Date", "seen format median serials"),
+    "Date": Stored("features.columns:Date", "seen format median serials late_days"),
     "Embedding": Stored("features.columns:Embedding", "seen name mean spread"),
     "LeftOut": Stored("features.columns:LeftOut", "seen reason"),
     "Number": Stored(
         "features.columns:Number",
-        "seen name decimal_mark median unreadable marks_gaps units thousands extremes",
+        "seen name decimal_mark median unreadable marks_gaps units thousands decimals "
+        "sizes extremes",
     ),
     "Text": Stored("features.columns:Text", "seen vocabulary model"),
     "Time": Stored("features.columns:Time", "seen median"),
-    "Seen": Stored("features.strictness:Seen", "share notes strays"),
+    "Seen": Stored("features.strictness:Seen", "share notes strays novel"),
     "KernelFeatures": Stored("representation.kernel:KernelFeatures", "landmarks gamma whitening"),
     "Projection": Stored("numerics.projection:Projection", "components offset"),
     "Scaling": Stored("representation.scaling:Scaling", "center spread to_unit_length"),
