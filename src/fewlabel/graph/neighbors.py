@@ -11,7 +11,8 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import sparse
 
-from fewlabel.numerics.matrix import Matrix, dense, sample_rows, squared_norms, sum_by
+from fewlabel.numerics.kmeans import k_means
+from fewlabel.numerics.matrix import Matrix, dense, sample_rows, squared_norms
 from fewlabel.numerics.projection import Projection, learn_projection
 from fewlabel.numerics.threads import batches, in_threads, kernel, thread_count
 
@@ -100,12 +101,7 @@ def _cell_centers(points: np.ndarray) -> np.ndarray:
     """A few rounds of k-means on a sample. The cells need to be compact, not optimal."""
     n_cells = int(np.sqrt(len(points)) * 1.5)
     sample = sample_rows(points, 30 * n_cells)
-    centers = sample_rows(sample, n_cells)
-    for _ in range(4):
-        cells = _nearest(sample, centers, 1)[:, 0]
-        sizes = np.bincount(cells)
-        centers = np.rint(sum_by(cells, sample, len(sizes))[sizes > 0] / sizes[sizes > 0, None])
-    return centers
+    return np.rint(k_means(sample, sample_rows(sample, n_cells), 4).centers)
 
 
 def _nearest(queries: Matrix, points: Matrix, count: int) -> np.ndarray:

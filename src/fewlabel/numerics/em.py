@@ -65,7 +65,7 @@ class Mixture:
 def posteriors(log_densities: np.ndarray, log_priors: np.ndarray) -> tuple[np.ndarray, float]:
     """The E-step, in place: memberships (classes by rows), and the rows' log-likelihood."""
     scores = log_densities
-    scores += log_priors[:, None]
+    scores += log_priors.astype(scores.dtype)[:, None]
     peaks = scores.max(axis=0)
     scores -= peaks
     # Smaller memberships change nothing, and would fill later products with slow subnormals.
@@ -87,20 +87,24 @@ def run_em(
     start: np.ndarray,
     tol: float,
     max_iter: int,
+    guesses: np.ndarray | None = None,
 ) -> Mixture:
-    """Start from the labeled rows at the positions `start`, and alternate the two steps."""
+    """Start from the labeled rows at the positions `start`, and alternate the two steps.
+
+    Clustering has no labeled row. It starts from `guesses`, the unlabeled rows' memberships.
+    """
     n_unlabeled = unlabeled.shape[0] if weight else 0
     parts = [unlabeled[rows] for rows in batches(n_unlabeled, family.batch_rows(unlabeled))]
     counts, labeled_sums = one_hot.sum(axis=0), family.sums(labeled, one_hot.T)
+    rows, first = (labeled[start], one_hot[start].T) if guesses is None else (unlabeled, guesses.T)
     densities = family.estimate(
-        one_hot[start].sum(axis=0),
-        family.sums(labeled[start], one_hot[start].T),
-        family.fixed_sums(labeled[start]),
+        first.sum(axis=1), family.sums(rows, first), family.fixed_sums(rows)
     )
+    sizes = counts if guesses is None else first.sum(axis=1)
     if not parts:
-        return Mixture(densities, np.log(counts / counts.sum()), [], True)
+        return Mixture(densities, np.log(sizes / sizes.sum()), [], True)
     fixed = family.fixed_sums(labeled) + weight * family.fixed_sums(unlabeled)
-    log_priors = np.log(shares.values if shares.firmness else counts / counts.sum())
+    log_priors = np.log(shares.values if shares.firmness else sizes / sizes.sum())
     offsets = np.zeros(len(counts))
     objectives: list[float] = []
 
@@ -111,10 +115,10 @@ def run_em(
     for _ in range(max_iter):
         totals: Any = map(sum, zip(*in_threads(expect, parts), strict=True))
         mass, sums, likelihood = totals
-        supervised = np.vdot(densities(labeled), one_hot.T) + counts @ log_priors
-        objectives.append(
-            float(supervised + weight * likelihood + family.shared_terms(densities, fixed))
-        )
+        objective = weight * likelihood + family.shared_terms(densities, fixed)
+        if len(one_hot):
+            objective += np.vdot(densities(labeled), one_hot.T) + counts @ log_priors
+        objectives.append(float(objective))
         densities = family.estimate(counts + weight * mass, labeled_sums + weight * sums, fixed)
         if shares.firmness:
             offsets = shares.adjust(offsets, mass)

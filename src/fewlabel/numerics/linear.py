@@ -75,7 +75,16 @@ def cross_entropy(scores: np.ndarray, one_hot: np.ndarray) -> tuple[float, np.nd
     return -float(np.vdot(one_hot, logs)), np.exp(logs) * one_hot.sum(axis=1)[:, None] - one_hot
 
 
-def fit_logistic(X: Matrix, labels: Labels, C: float = 1.0) -> Linear:
-    """Multinomial logistic regression on the labeled rows."""
+def fit_logistic(
+    X: Matrix,
+    labels: Labels,
+    C: float = 1.0,
+    *,
+    class_weights: np.ndarray | float = 1.0,
+    tol: float = 1e-6,
+    max_iter: int = 1000,
+) -> Linear:
+    """Multinomial logistic regression on the labeled rows, each with the weight of its class."""
+    loss = partial(cross_entropy, one_hot=labels.one_hot * class_weights)
     start = Linear.zeros(X.shape[1], len(labels.classes))
-    return fit_linear(X[labels.labeled], partial(cross_entropy, one_hot=labels.one_hot), C, start)
+    return fit_linear(X[labels.labeled], loss, C, start, tol, max_iter)

@@ -7,16 +7,19 @@ only their weighted sums. Each half of an EM step is thus one matrix product.
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
+from typing import Any
 
 import numpy as np
 
-from fewlabel.numerics.em import posteriors
+from fewlabel.numerics.em import Family, run_em
 from fewlabel.numerics.gaussians import GaussianFamily
+from fewlabel.numerics.kmeans import k_means
 from fewlabel.numerics.matrix import sample_rows
+from fewlabel.targets.shares import Shares
 
 _SAMPLE_ROWS = 2000
 _MOST_CLUSTERS = 64
-_MEANS_STEPS, _EM_STEPS = 4, 8
+_MEANS_STEPS, _EM_STEPS = 4, 7
 
 
 @dataclass(frozen=True)
@@ -75,6 +78,45 @@ def _layout(width: int) -> tuple[np.ndarray, np.ndarray]:
     return positions, np.eye(len(pairs[0]))[positions[1:, 1:].ravel()]
 
 
+@dataclass(frozen=True)
+class _LogDensities:
+    coefficients: np.ndarray
+
+    def __call__(self, terms: np.ndarray) -> np.ndarray:
+        return self.coefficients.astype("f4") @ terms.T
+
+
+class _GaussiansOnTerms(Family):
+    """Gaussians on the columns of X, for an EM that is given the rows' terms instead of X."""
+
+    def __init__(self, X: np.ndarray, tied: bool, shrinkage: float) -> None:
+        width, kind = X.shape[1], "tied" if tied else "full"
+        self.family = GaussianFamily(kind, shrinkage * width, X.var(axis=0).mean() or 1, width)
+        self.scatter = self.family.fixed_sums(X)
+        self.positions: np.ndarray = np.arange(width + 1)[None] if tied else _layout(width)[0]
+        self.adder = None if tied else _layout(width)[1]
+
+    def sums(self, X: np.ndarray, memberships: np.ndarray) -> np.ndarray:
+        return (memberships @ X).astype(float)
+
+    def estimate(self, mass: np.ndarray, sums: np.ndarray, fixed: Any) -> _LogDensities:
+        count, products = len(sums), sums[:, self.positions]
+        moments = np.hstack([products[:, 0, 1:], products[:, 1:, 1:].reshape(count, -1)])
+        gaussians = self.family.estimate(sums[:, 0] + 1e-3, moments, self.scatter)
+        coefficients = np.zeros(sums.shape)
+        if self.adder is not None:
+            coefficients -= gaussians.precisions.reshape(count, -1) @ self.adder / 2
+        coefficients[:, 0] = gaussians.constants
+        coefficients[:, self.positions[0, 1:]] = gaussians.linear
+        return _LogDensities(coefficients)
+
+    def shared_terms(self, densities: Any, fixed: Any) -> float:
+        return 0.0  # The number of steps is fixed, so the objective decides nothing.
+
+    def batch_rows(self, X: np.ndarray) -> int:
+        return len(X)
+
+
 def _fit(
     X: np.ndarray,
     terms: np.ndarray,
@@ -83,30 +125,24 @@ def _fit(
     shrinkage: float,
     rng: np.random.Generator,
 ) -> np.ndarray:
-    width = X.shape[1]
-    kind = "tied" if tied else "full"
-    family = GaussianFamily(kind, shrinkage * width, X.var(axis=0).mean() or 1, width)
-    positions, adder = (np.arange(width + 1)[None], np.empty(0)) if tied else _layout(width)
-    terms, fixed = terms[: positions.max() + 1], family.fixed_sums(X)
-    memberships = _k_means(X.astype("f4"), count, rng)
-    for _ in range(_EM_STEPS):
-        sums = (memberships @ terms.T).astype(float)[:, positions]
-        mass = sums[:, 0, 0] + 1e-3
-        moments = np.hstack([sums[:, 0, 1:], sums[:, 1:, 1:].reshape(count, -1)])
-        gaussians = family.estimate(mass, moments, fixed)
-        coefficients = np.zeros((count, len(terms)))
-        if not tied:
-            coefficients -= gaussians.precisions.reshape(count, -1) @ adder / 2
-        coefficients[:, positions[0]] = np.c_[gaussians.constants + np.log(mass), gaussians.linear]
-        memberships = posteriors(coefficients.astype("f4") @ terms, np.zeros(count, "f4"))[0]
+    family, points = _GaussiansOnTerms(X, tied, shrinkage), X.astype("f4")
+    rows = terms[: family.positions.max() + 1].T
+    clusters = k_means(points, points[rng.choice(len(X), count, replace=False)], _MEANS_STEPS)
+    # Every row belongs a little to every cluster, so that an empty one has a prior above zero.
+    guesses = (np.eye(count, dtype="f4") + 1e-9).take(clusters.assigned, axis=1).T
+    mixture = run_em(
+        family,
+        rows[:0],
+        guesses[:0],
+        rows,
+        weight=1,
+        shares=Shares(np.full(count, 1 / count), 0),
+        start=np.arange(0),
+        guesses=guesses,
+        tol=0,
+        max_iter=_EM_STEPS,
+    )
+    assert isinstance(mixture.densities, _LogDensities)
+    coefficients = mixture.densities.coefficients
+    coefficients[:, 0] += mixture.log_priors
     return coefficients
-
-
-def _k_means(X: np.ndarray, count: int, rng: np.random.Generator) -> np.ndarray:
-    """Hard memberships, clusters by rows."""
-    centers = X[rng.choice(len(X), count, replace=False)]
-    for _ in range(_MEANS_STEPS):
-        nearest = (X @ centers.T - (centers**2).sum(axis=1) / 2).argmax(axis=1)
-        memberships = np.eye(count, dtype="f4")[nearest].T
-        centers = memberships @ X / np.maximum(memberships.sum(axis=1, keepdims=True), 1)
-    return memberships
