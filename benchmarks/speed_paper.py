@@ -40,12 +40,12 @@ def self_learning(peer_threshold):
     X, truth = book_set("digit1")
     y = hide_labels(truth, 100, random_state=0)
     peer = SelfTrainingClassifier(AdaBoostClassifier(n_estimators=100), threshold=peer_threshold)
-    model = SelfLearningClassifier()
+    model = SelfLearningClassifier(StumpBoostClassifier())
     ours = seconds(lambda: model.fit(X, y))
     theirs = timed(lambda: peer.fit(X, np.nan_to_num(y, nan=-1)))[0]
     errors = error(model.transduction_, truth, y), error(peer.predict(X), truth, y)
     name = f"`SelfTrainingClassifier` at {peer_threshold}, 100 AdaBoost stumps"
-    return comparison("Self-learning, digit1, 100 labels", name, ours, theirs, errors)
+    return comparison("Boosted self-learning, digit1, 100 labels", name, ours, theirs, errors)
 
 
 if __name__ == "__main__":

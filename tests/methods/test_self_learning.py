@@ -61,7 +61,7 @@ def test_a_fixed_threshold_equals_scikit_learn(table):
 
 def test_rounds_record_the_rows_that_the_bound_was_for(table):
     X, _, y = table
-    model = SelfLearningClassifier().fit(X, y)
+    model = SelfLearningClassifier(StumpBoostClassifier()).fit(X, y)
     labeled = ~np.isnan(y)
     assert sum(r.added for r in model.rounds_) == 270
     for number, record in enumerate(model.rounds_[:-1], 1):
@@ -143,14 +143,68 @@ def test_stopping_early_is_said(table):
     assert model.labeled_round_.max() == 1
 
 
-def test_beats_its_own_learner_on_digits():
+def test_boosted_stumps_gain_from_self_learning_on_digits():
     X, truth = load_digits(return_X_y=True)
     draws = [hide_labels(truth, 100, random_state=seed) for seed in range(3)]
     supervised, ours = (
         np.mean([error(model.fit(X, y), truth, y) for y in draws])
-        for model in (StumpBoostClassifier(), SelfLearningClassifier())
+        for model in (StumpBoostClassifier(), SelfLearningClassifier(StumpBoostClassifier()))
     )
     assert ours < 0.95 * supervised
+
+
+def many_weak_columns(seed, sizes=(300, 300), distance=3.0, width=100):
+    rng, truth = np.random.default_rng(seed), np.repeat([0, 1], sizes)
+    return rng.normal(size=(len(truth), width)) + truth[:, None] * distance / width**0.5, truth
+
+
+def test_the_default_beats_its_first_vote_and_the_boosted_stumps():
+    errors = []
+    for seed in range(4):
+        X, truth = many_weak_columns(seed)
+        y = hide_labels(truth, 20, random_state=seed)
+        ours = SelfLearningClassifier().fit(X, y)
+        boosted = SelfLearningClassifier(StumpBoostClassifier()).fit(X, y)
+        alone = np.mean((ours.rounds_[0].predictions != truth)[np.isnan(y)])
+        errors.append([error(ours, truth, y), alone, error(boosted, truth, y)])
+    ours, alone, boosted = np.mean(errors, axis=0)
+    assert ours < 0.9 * alone < 0.9 * boosted
+
+
+@pytest.mark.parametrize(("seed", "each"), [(0, 3), (1, 4), (2, 4), (3, 6), (4, 10)])
+def test_a_few_labels_of_each_class_do_not_inflate_a_rare_one(seed, each):
+    X, truth = many_weak_columns(seed, (380, 20), distance=7, width=10)
+    y = truth.astype(float)
+    y[each:-each] = np.nan
+    assert 15 <= SelfLearningClassifier().fit_predict(X, y).sum() <= 30
+
+
+def test_given_shares_are_held_by_the_default_and_refused_for_others():
+    X, truth = many_weak_columns(0)
+    y = hide_labels(truth, 60, random_state=0)
+    model = SelfLearningClassifier(class_shares={0: 0.8, 1: 0.2}).fit(X, y)
+    assert model.transduction_[np.isnan(y)].mean() == pytest.approx(0.2, abs=0.03)
+    with pytest.raises(ValueError, match="class_shares"):
+        model.set_params(estimator=LogisticRegression()).fit(X, y)
+
+
+def test_rows_and_classes_with_no_weight_are_as_if_absent():
+    X, truth, y = blobs(labels=5)
+    kept = truth != 1
+    weighted = SelfLearningClassifier().fit(X, y, sample_weight=kept)
+    assert_array_equal(
+        weighted.predict(X), SelfLearningClassifier().fit(X[kept], y[kept]).predict(X)
+    )
+    assert not weighted.predict_proba(X)[:, 1].any()
+
+
+def test_the_default_learns_from_gaps_and_predicts_its_rows_as_it_labeled_them():
+    X, truth = many_weak_columns(0, distance=0, width=3)
+    X[truth == 1, 0] = np.nan
+    y = hide_labels(truth, 20, random_state=0)
+    model, hidden = SelfLearningClassifier().fit(X, y), np.isnan(y)
+    assert error(model, truth, y) < 0.01
+    assert_allclose(model.predict_proba(X[hidden]), model.label_distributions_[hidden])
 
 
 def test_soft_labels_teach_nothing_and_hard_ones_do():

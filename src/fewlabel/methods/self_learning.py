@@ -14,11 +14,12 @@ from fewlabel.base import SemiSupervisedClassifier, check_weights
 from fewlabel.bounds import gibbs_risk
 from fewlabel.bounds.knapsack import most_wrong, safest_cut
 from fewlabel.defaults import TEXT_MODEL
-from fewlabel.errors import check_choice, check_number
-from fewlabel.features.inputs import reading_as
-from fewlabel.methods.common.learners import class_probabilities, learner_for, read_for
-from fewlabel.methods.stumps import StumpBoostClassifier
+from fewlabel.errors import InputError, check_choice, check_number
+from fewlabel.features.inputs import read_matrix, reading_as
+from fewlabel.methods.common.learners import Learner, class_probabilities, learner_for, read_for
+from fewlabel.methods.common.voting import VoteLearner
 from fewlabel.targets.labels import Labels
+from fewlabel.targets.shares import class_shares
 
 logger = logging.getLogger(__name__)
 
@@ -63,8 +64,9 @@ class SelfLearningClassifier(SemiSupervisedClassifier):
     Parameters
     ----------
     estimator : classifier or None
-        Any scikit-learn classifier or pipeline; X reaches it as it is. None is
-        `StumpBoostClassifier()`.
+        Any scikit-learn classifier or pipeline; X reaches it as it is. None is a vote over all
+        decision stumps, weighted by their edge and cut at the class shares. It takes NaN as lower
+        than every number. The paper's own learner is `StumpBoostClassifier()`.
     threshold : "bound" or float
         "bound" is SLA*. A margin from 0 to 1 is SLA, which keeps that threshold.
     weighting : {"paper", "confidence", "uniform"}
@@ -72,6 +74,9 @@ class SelfLearningClassifier(SemiSupervisedClassifier):
         "confidence" weighs each by its margin when it was added. "uniform" weighs all rows alike.
     max_rounds : int
         The most rounds that add rows.
+    class_shares : "auto", None, list or dict
+        The share of each class among the unlabeled rows, for the default `estimator` only. "auto"
+        estimates them, given shares are held exactly, and None holds none.
     text_model, features
         How a data frame is read; see `fewlabel.features.TableEncoder`. If set, they are passed on
         to `estimator`.
@@ -103,6 +108,7 @@ class SelfLearningClassifier(SemiSupervisedClassifier):
         *,
         weighting: str = "paper",
         max_rounds: int = 100,
+        class_shares: Any = "auto",
         text_model: str | None = TEXT_MODEL,
         features: Sequence[str] | None = None,
         unlabeled: Any = "auto",
@@ -112,6 +118,7 @@ class SelfLearningClassifier(SemiSupervisedClassifier):
         self.threshold = threshold
         self.weighting = weighting
         self.max_rounds = max_rounds
+        self.class_shares = class_shares
         self.text_model = text_model
         self.features = features
         self.unlabeled = unlabeled
@@ -125,12 +132,19 @@ class SelfLearningClassifier(SemiSupervisedClassifier):
         """The margins of the last fit on X. With two classes, they feed `fewlabel.bounds`."""
         return _margins(self.predict_proba(X))
 
-    def _base(self) -> Any:
-        return StumpBoostClassifier() if self.estimator is None else self.estimator
-
     def _read(self, X: Any, labels: Labels | None = None) -> Any:
-        base = self._base() if labels is None else reading_as(self, self._base())
+        if self.estimator is None:
+            return read_matrix(self, X, labels)
+        base = self.estimator if labels is None else reading_as(self, self.estimator)
         return read_for(self, base, X, labels)
+
+    def _learner(self, X: Any, labels: Labels, weights: np.ndarray) -> Learner:
+        shares = class_shares(labels.take(np.flatnonzero(weights)), self.class_shares)
+        if self.estimator is None:
+            return VoteLearner(X, labels, weights, shares)
+        if np.isinf(shares.firmness):
+            raise InputError("Only the default estimator is held to class_shares. Leave one out.")
+        return learner_for(reading_as(self, self.estimator), X, weights, self.random_state)
 
     def _fit(self, X: Any, labels: Labels, sample_weight: Any = None) -> np.ndarray:
         if self.threshold != "bound":
@@ -138,14 +152,14 @@ class SelfLearningClassifier(SemiSupervisedClassifier):
         check_choice("weighting", self.weighting, ("paper", "confidence", "uniform"))
         check_number("max_rounds", self.max_rounds, 0, whole=True)
         given_weights = check_weights(sample_weight, labels.codes >= 0)
-        learn = learner_for(reading_as(self, self._base()), X, given_weights, self.random_state)
+        learn = self._learner(X, labels, given_weights)
         codes, confidence = labels.codes.copy(), np.ones(len(labels.codes))
         self.labeled_round_ = np.where(codes >= 0, 0, -1)
         self.rounds_: list[Round] = []
         while True:
             weights = given_weights * self._weights(given_weights, confidence)
-            self.estimator_ = learn(Labels(labels.classes, codes), weights)
-            votes = self._predict_proba(X)
+            fit = learn(Labels(labels.classes, codes), weights)
+            self.estimator_, votes = fit.classifier, fit.probabilities
             left = np.flatnonzero((codes < 0) & (given_weights > 0))
             logger.info("Self-learning, round %d: %d rows left", len(self.rounds_) + 1, len(left))
             added = self._close_round(votes, labels, left)
@@ -209,7 +223,9 @@ class SelfLearningClassifier(SemiSupervisedClassifier):
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
-        tags.input_tags = get_tags(self._base()).input_tags
+        tags.input_tags.sparse = tags.input_tags.allow_nan = True
+        if self.estimator is not None:
+            tags.input_tags = get_tags(self.estimator).input_tags
         return tags
 
 

@@ -5,10 +5,13 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import sparse
 
-from fewlabel.numerics.matrix import Matrix
+from fewlabel.numerics.matrix import Matrix, sample_rows
 from fewlabel.numerics.threads import batches, in_threads, kernel, thread_count
 
 _BIN_BITS = 8
+MOST_BINS = 2**_BIN_BITS
+LOWEST = np.finfo(np.float32).min
+"""What NaN counts as when a column is sorted."""
 _SAMPLE_ROWS = 20_000
 # Below this many cells, handing a boosting round to a thread costs more than the round.
 _CELLS_PER_THREAD = 250_000
@@ -35,9 +38,7 @@ class BinnedTable:
 
     def __init__(self, X: Matrix, weights: np.ndarray) -> None:
         self.X = sparse.csc_array(X) if sparse.issparse(X) else X
-        rows = np.flatnonzero(weights)
-        if len(rows) > _SAMPLE_ROWS:
-            rows = np.sort(np.random.default_rng(0).choice(rows, _SAMPLE_ROWS, replace=False))
+        rows = sampled(np.flatnonzero(weights))
         threads = min(thread_count(), X.size // _CELLS_PER_THREAD + 1)
         spans = batches(X.shape[1], -(-X.shape[1] // threads))
         self.blocks = in_threads(lambda span: _bin_columns(X[:, span], rows, span.start), spans)
@@ -51,8 +52,16 @@ class BinnedTable:
         return values
 
 
+def sampled(rows: np.ndarray) -> np.ndarray:
+    """Enough of these rows to place cuts by."""
+    return sample_rows(rows, _SAMPLE_ROWS)
+
+
 def _bin_columns(X: Matrix, sample: np.ndarray, first_column: int) -> Block:
-    starts, edges = _edges(*_sorted_columns(X[sample]), 2**_BIN_BITS)
+    return assign_bins(X, *_edges(*sorted_columns(X[sample]), MOST_BINS), first_column)
+
+
+def assign_bins(X: Matrix, starts: np.ndarray, edges: np.ndarray, first_column: int = 0) -> Block:
     zero_bins = starts[:-1] + np.add.reduceat(edges < 0, starts[:-1], dtype=np.int64)
     if sparse.issparse(X):
         cells = X.data, X.indices.astype(np.int32), X.indptr.astype(np.int64)
@@ -64,17 +73,16 @@ def _bin_columns(X: Matrix, sample: np.ndarray, first_column: int) -> Block:
     return Block(first_column, starts, edges, zero_bins, row_starts, bins)
 
 
-def _sorted_columns(X: Matrix) -> tuple[np.ndarray, np.ndarray]:
+def sorted_columns(X: Matrix) -> tuple[np.ndarray, np.ndarray]:
     """All values, column after column and ascending in each, and where each column starts."""
     n_rows, n_columns = X.shape
-    lowest = np.finfo(np.float32).min
     if not sparse.issparse(X):
-        values = np.fmax(X.T, lowest, order="C", dtype=float)
+        values = np.fmax(X.T, LOWEST, order="C", dtype=float)
         values.sort()
         return values.ravel(), np.arange(n_columns + 1) * n_rows
     cells = X.tocoo()
     with_zeros = np.flatnonzero(np.bincount(cells.col, minlength=n_columns) < n_rows)
-    values = np.concatenate([np.fmax(cells.data, lowest), np.zeros(len(with_zeros))])
+    values = np.concatenate([np.fmax(cells.data, LOWEST), np.zeros(len(with_zeros))])
     columns = np.concatenate([cells.col, with_zeros])
     order = np.lexsort((values, columns))
     return values[order], np.searchsorted(columns[order], np.arange(n_columns + 1))

@@ -82,8 +82,8 @@ TYPES = {
     ),
     "SelfLearningClassifier": Stored(
         "methods.self_learning:SelfLearningClassifier",
-        f"{_CLASSIFIER} estimator threshold weighting max_rounds random_state labeled_round_ "
-        "rounds_ estimator_",
+        f"{_CLASSIFIER} estimator threshold weighting max_rounds class_shares random_state "
+        "labeled_round_ rounds_ estimator_",
     ),
     "StumpBoostClassifier": Stored(
         "methods.stumps:StumpBoostClassifier", f"{_CLASSIFIER} n_estimators stumps_"
@@ -147,6 +147,8 @@ TYPES = {
     "RowGraph": Stored("graph.rows:RowGraph", "weights nodes rows index n_neighbors gamma"),
     # The methods' parts
     "Stumps": Stored("numerics.boosting:Stumps", "columns thresholds weights"),
+    "Cuts": Stored("numerics.stump_vote:Cuts", "starts edges"),
+    "StumpVote": Stored("numerics.stump_vote:StumpVote", "cuts linear"),
     "Mixture": Stored("numerics.em:Mixture", "densities log_priors objectives converged"),
     "Forest": Stored(
         "numerics.forest:Forest", "roots columns cuts lefts rights mixed n_columns gaps_left"

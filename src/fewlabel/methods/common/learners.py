@@ -2,7 +2,8 @@
 
 import warnings
 from collections.abc import Callable
-from typing import Any
+from dataclasses import dataclass
+from typing import Any, TypeAlias
 
 import numpy as np
 from scipy import sparse
@@ -21,6 +22,18 @@ from fewlabel.numerics.binning import BinnedTable
 from fewlabel.targets.labels import Labels
 
 
+@dataclass(frozen=True)
+class Fit:
+    """A fitted classifier, and its class probabilities on every row of the table."""
+
+    classifier: Any
+    probabilities: np.ndarray
+
+
+Learner: TypeAlias = Callable[[Labels, np.ndarray], Fit]
+"""From each row's label and weight to a fit on the rows that have any weight."""
+
+
 def read_for(wrapper: Any, estimator: Any, X: Any, labels: Labels | None) -> Any:
     """X as `estimator` should get it: untouched, unless it is ours and can share one encoding."""
     if type(estimator) is StumpBoostClassifier:
@@ -34,8 +47,20 @@ def read_for(wrapper: Any, estimator: Any, X: Any, labels: Labels | None) -> Any
 
 def learner_for(
     estimator: Any, X: Any, given_weights: np.ndarray, random_state: int | None
-) -> Callable[[Labels, np.ndarray], Any]:
+) -> Learner:
     """A function that fits a copy of `estimator` to the rows of X that have any weight."""
+    fit = _fitter(estimator, X, given_weights, random_state)
+
+    def learn(labels: Labels, weights: np.ndarray) -> Fit:
+        classifier = fit(labels, weights)
+        return Fit(classifier, class_probabilities(classifier, X, labels.classes))
+
+    return learn
+
+
+def _fitter(
+    estimator: Any, X: Any, given_weights: np.ndarray, random_state: int | None
+) -> Callable[[Labels, np.ndarray], Any]:
     if type(estimator) is StumpBoostClassifier:
         table = BinnedTable(X, given_weights)
         return lambda labels, weights: clone(estimator).fit_binned(table, labels, weights)
@@ -44,20 +69,20 @@ def learner_for(
     if weight_parameter is None and np.ptp(given_weights):
         raise InputError(f"{estimator!r} takes no sample_weight. Leave it out, or change models.")
 
-    def learn(labels: Labels, weights: np.ndarray) -> Any:
+    def fit(labels: Labels, weights: np.ndarray) -> Any:
         rows = np.flatnonzero(weights)
         if weight_parameter is None and np.ptp(weights[rows]):
             warnings.warn(
                 f"{estimator!r} takes no sample_weight, so all its rows weigh the same. "
                 "Pass weighting='uniform' to say so.",
-                stacklevel=6,
+                stacklevel=7,
             )
         extras = {weight_parameter: weights[rows]} if weight_parameter else {}
         y = labels.classes[labels.codes[rows]]
         with config_context(enable_metadata_routing=False):
             return clone(estimator).fit(_safe_indexing(X, rows), y, **extras)
 
-    return learn
+    return fit
 
 
 def seeded(estimator: Any, random_state: int | None) -> Any:

@@ -1,4 +1,4 @@
-"""scikit-learn's classifiers as plain arrays, so that a stored model outlives their internals."""
+"""Classifiers as plain arrays, so that a stored model outlives scikit-learn's internals."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -12,6 +12,7 @@ from sklearn.utils import check_array
 from fewlabel.numerics.forest import Forest
 from fewlabel.numerics.linear import Linear, Softmax
 from fewlabel.numerics.matrix import dense
+from fewlabel.numerics.stump_vote import StumpVote
 
 
 @dataclass(frozen=True)
@@ -33,6 +34,7 @@ class PlainClassifier:
     def predict_proba(self, X: Any) -> np.ndarray:
         X = X[self.columns] if self.columns and is_into_dataframe(X) else X
         takes_gaps = getattr(self.probabilities, "gaps_left", None) is not None
+        takes_gaps |= isinstance(self.probabilities, StumpVote)
         finite = "allow-nan" if takes_gaps else True
         return self.probabilities(check_array(X, accept_sparse="csr", ensure_all_finite=finite))
 
