@@ -28,6 +28,7 @@ class _Calibration:
 
     slope: float
     middle: np.ndarray
+    error: float
 
 
 class VoteLearner:
@@ -89,15 +90,20 @@ class VoteLearner:
         lead = np.trace(means[:, judged]) - means[:, judged].sum() / len(means)
         variance = np.sum((held_out - one_hot @ means)[:, judged] ** 2) / (len(rows) - len(means))
         middle = np.where(judged, means.mean(axis=0), 1 / len(judged))
-        return _Calibration(max(0, lead) / (variance + 1e-3), middle)
+        error = np.mean((held_out - middle)[:, judged].argmax(axis=1) != one_hot.argmax(axis=1))
+        return _Calibration(max(0, lead) / (variance + 1e-3), middle, float(error))
 
 
 def _likely_shares(shares: np.ndarray, scores: np.ndarray, calibration: _Calibration) -> np.ndarray:
-    """The shares that the vote finds among the unlabeled rows, if they are the more unequal.
+    """The shares that the vote finds in the unlabeled rows, unless its mistakes explain them.
 
     Four labels of each class say nothing of how rare a class is, but a vote that parts the classes
-    well does. A vote's mistakes even the shares out, so a pull that way is no evidence.
+    well does. Mistakes move the shares by no more than the error, and tend to even them out.
     """
     odds = _TRUST * calibration.slope * (scores - calibration.middle) + np.log(shares)
     found = (softmax(odds, axis=1).sum(axis=0) + shares) / (len(scores) + 1)
-    return found if entr(found).sum() < entr(shares).sum() else shares
+    moved = np.abs(found - shares).sum() / 2
+    more_unequal = entr(found).sum() < entr(shares).sum()
+    # The fewer the classes, the more of the mistakes cancel each other.
+    explained = calibration.error * (1 - 1 / len(shares))
+    return found if more_unequal and moved > explained else shares
