@@ -66,23 +66,20 @@ class LabeledKFold(BaseCrossValidator):
         y = as_vector(y, X)
         check_consistent_length(X, y)
         labels = encode_labels(y, settle_marker(y, self.unlabeled))
-        rows = labels.labeled[labels.counts[labels.given] > 1]
-        if len(rows) < self.n_splits:
+        rng = np.random.default_rng(self.random_state) if self.shuffle else None
+        folds = labels.folds(self.n_splits, rng)
+        if (tested := sum(map(len, folds))) < self.n_splits:
             raise InputError(
                 f"{self.n_splits} folds need as many labeled rows that are not alone in their "
-                f"class, and there are {len(rows)}. Lower n_splits or label more rows."
+                f"class, and there are {tested}. Lower n_splits or label more rows."
             )
         # Its own error, "only works for partitions", names no way out.
-        if len(rows) < len(y) and sys._getframe(1).f_code.co_name == "cross_val_predict":
+        if tested < len(y) and sys._getframe(1).f_code.co_name == "cross_val_predict":
             raise InputError(
                 "cross_val_predict must test every row, and LabeledKFold tests labeled ones only. "
                 "Pass it the labeled rows, plain folds, and WithUnlabeled(model, the other rows)."
             )
-        if self.shuffle:
-            rows = np.random.default_rng(self.random_state).permutation(rows)
-        rows = rows[np.argsort(labels.codes[rows], kind="stable")]
-        for fold in range(self.n_splits):
-            test = np.sort(rows[fold :: self.n_splits])
+        for test in folds:
             yield np.delete(np.arange(len(y)), test), test
 
 

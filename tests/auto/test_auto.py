@@ -8,8 +8,9 @@ from sklearn.linear_model import LogisticRegression
 from support import blobs, error
 
 from fewlabel import AutoClassifier
-from fewlabel.auto import fitting, task
+from fewlabel.auto import task
 from fewlabel.model_selection import hide_labels
+from fewlabel.representation import core
 
 
 def fit(X, y, **extras):
@@ -100,8 +101,8 @@ def test_a_hundred_classes_with_one_label_each():
 
 @pytest.fixture
 def small_core(monkeypatch):
-    monkeypatch.setattr(fitting, "_LEAST_ROWS", 150)
-    monkeypatch.setattr(fitting, "_MOST_ROWS", 150)
+    monkeypatch.setattr(core, "LEAST_ROWS", 150)
+    monkeypatch.setattr(core, "MOST_ROWS", 150)
     monkeypatch.setattr(task, "ANCHORS", 50)
 
 

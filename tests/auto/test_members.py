@@ -6,20 +6,25 @@ from numpy.testing import assert_allclose
 from scipy import sparse
 from scipy.optimize import minimize
 from scipy.special import softmax
-from sklearn.ensemble import RandomForestClassifier
+from sklearn.datasets import load_digits
+from sklearn.ensemble import ExtraTreesClassifier, RandomForestClassifier
 from sklearn.linear_model import Ridge
 from sklearn.metrics import adjusted_rand_score
 from support import blobs
 
-from fewlabel.auto import diffusion, ridge, vote
+from fewlabel.auto import weighing
+from fewlabel.auto.members import diffusion, ridge
 from fewlabel.auto.members.roster import members
 from fewlabel.auto.task import Task
+from fewlabel.auto.vote import scores_of
 from fewlabel.features.encoder import Parts
 from fewlabel.graph import knn_graph, laplacian
 from fewlabel.graph.filters import Filter
 from fewlabel.numerics.forest import Forest
+from fewlabel.numerics.trees import grow_forest
 from fewlabel.representation.mixtures import learn_mixtures
-from fewlabel.representation.views import LearningViews
+from fewlabel.representation.representation import Representation
+from fewlabel.representation.views import SCALED
 from fewlabel.targets.labels import encode_labels
 
 
@@ -27,49 +32,57 @@ def make_task(width, n_labels=30):
     rng = np.random.default_rng(0)
     parts = Parts(rng.normal(size=(200, width)), np.empty((200, 0)), sparse.csr_array((200, 0)))
     y = np.where(np.arange(200) < n_labels, np.arange(200) % 3, np.nan)
-    return Task(LearningViews(parts, 3, 0), encode_labels(y, None))
+    return Task(Representation(parts, False, 0), encode_labels(y, None))
 
 
 @pytest.mark.parametrize("width", [5, 60])
 def test_linear_members_equal_refitting_without_each_row(width):
     task = make_task(width)
-    opinion, X = ridge.linear(task, "scaled", ridge=0.3), task.views["scaled"]
+    ballot, X = ridge.linear(task, SCALED, ridge=0.3), task.table[SCALED]
 
     def refit(rows):
-        return Ridge(0.3, fit_intercept=False).fit(X[rows], task.targets(rows)).predict(X)
+        """The intercept is one more column, and is not part of the scores."""
+        model = Ridge(0.3, fit_intercept=False).fit(
+            np.c_[X, np.ones(200)][rows], task.targets(rows)
+        )
+        return X @ model.coef_[:, :-1].T
 
-    assert_allclose(opinion.predictor(task.views), refit(task.anchors), atol=1e-9)
+    assert_allclose(scores_of(ballot.scorers, task.table), refit(task.anchors), atol=1e-9)
     for place, row in enumerate(task.anchors):
         assert_allclose(
-            opinion.held_out[place], refit(np.delete(task.anchors, place))[row], atol=1e-9
+            ballot.held_out[place], refit(np.delete(task.anchors, place))[row], atol=1e-9
         )
 
 
 def test_kernel_members_equal_a_dense_centered_kernel():
-    task, view = make_task(3), "scaled/neighbors7"
-    X, anchors = task.views["scaled"], task.anchors
+    task, view = make_task(3), SCALED.neighbors(7)
+    X, anchors = task.table[SCALED], task.anchors
     graph = np.linalg.inv(
-        laplacian(task.views.graph(view).weights, normalized=True) + np.eye(200) / 20
+        laplacian(task.table.graph(view).weights, normalized=True) + np.eye(200) / 20
     )
     graph /= np.sqrt(np.outer(np.diag(graph), np.diag(graph)))
     near = np.exp(-np.linalg.norm(X[:, None] - X, axis=2))
     cases = (
-        (ridge.nearness(task, "scaled"), near, 0.01),
+        (ridge.nearness(task, SCALED), near, 0.01),
         (diffusion.diffusion(task, view, 20), graph, 0.15),
     )
-    for opinion, K, tolerance in cases:
+    for ballot, K, tolerance in cases:
         K = K - K.mean(axis=0) - K.mean(axis=1)[:, None] + K.mean()
         K /= np.diag(K).mean()
         weights = np.linalg.solve(
-            K[np.ix_(anchors, anchors)] + 0.03 * np.eye(30), task.targets(anchors)
+            K[np.ix_(anchors, anchors)] + 1 + 0.03 * np.eye(30), task.targets(anchors)
         )
-        assert_allclose(opinion.predictor(task.views), K[:, anchors] @ weights, atol=tolerance)
+        assert_allclose(
+            scores_of(ballot.scorers, task.table), K[:, anchors] @ weights, atol=tolerance
+        )
 
 
 def test_no_member_sees_the_label_that_it_is_judged_on():
     task = make_task(8, n_labels=120)
     for member in members(task):
-        right = member.fit(task).held_out.argmax(axis=1) == task.labels.codes[task.anchors]
+        right = (
+            member.fit(task, member.view).held_out.argmax(axis=1) == task.labels.codes[task.anchors]
+        )
         assert right.mean() < 0.47, member.name
 
 
@@ -112,4 +125,26 @@ def test_the_weights_minimize_their_objective(rows):
         return 0.5 * brier + w @ (np.log(w + 1e-300) - priors)
 
     best = minimize(lambda logs: objective(softmax(logs)), np.zeros(6)).fun
-    assert objective(vote._weights(held_out, one_hot, priors, 0.5)) < best + 0.01
+    errors = (held_out - one_hot).reshape(6, -1)
+    assert objective(weighing._weights(errors @ errors.T, priors)) < best + 0.002 * abs(best)
+
+
+def test_the_trees_fit_their_rows_and_are_as_good_as_scikit_learns():
+    X, y = load_digits(return_X_y=True)
+    ours = grow_forest(X[:600], y[:600], np.ones((100, 600)), 10, 8, 0)
+    theirs = ExtraTreesClassifier(max_features=8, random_state=0).fit(X[:600], y[:600])
+    assert_allclose(ours(X[:600]), np.eye(10)[y[:600]])
+    assert np.abs(ours(X[600:]) - theirs.predict_proba(X[600:])).mean() < 0.025
+    assert np.mean(ours(X[600:]).argmax(axis=1) == y[600:]) > theirs.score(X[600:], y[600:]) - 0.015
+
+
+def test_identical_rows_share_a_leaf_by_their_weights():
+    trees = grow_forest(
+        np.array([[0.0], [0], [1], [1]]),
+        np.array([0, 1, 1, 0]),
+        np.array([[3.0, 1, 1, 0]]),
+        2,
+        1,
+        0,
+    )
+    assert_allclose(trees(np.array([[0.0], [1]])), [[0.75, 0.25], [0, 1]])

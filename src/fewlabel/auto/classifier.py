@@ -1,21 +1,45 @@
 """The default: a weighted vote of many methods, with nothing to tune."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import Any, Self
 
+import joblib
 import numpy as np
+import polars as pl
+from narwhals.dependencies import is_into_dataframe
 from scipy import sparse
 from sklearn.utils import Tags, check_random_state
+from sklearn.utils.validation import validate_data
 
-from fewlabel.auto.fitting import fit_labeler
+from fewlabel.auto.fitting import fit_vote
+from fewlabel.auto.known import Known
+from fewlabel.auto.members.extra import extra_members
 from fewlabel.base import SemiSupervisedClassifier
 from fewlabel.defaults import TEXT_MODEL
 from fewlabel.errors import NEEDS_LINKS, InputError
 from fewlabel.features.encoder import Parts
 from fewlabel.features.inputs import read_parts
 from fewlabel.graph.building import check_graph
+from fewlabel.representation.core import Core, Kept
 from fewlabel.representation.preparation import may_be_words
 from fewlabel.targets.labels import Labels
+from fewlabel.targets.shares import stated_shares
+
+
+@dataclass
+class Memory:
+    """What a warm fit takes over: the encoded frame with its digest, and its representation.
+
+    `is_new` says that the representation had to be learned afresh.
+    """
+
+    digest: str | None = None
+    encoder: Any = None
+    parts: Parts | None = None
+    core: Core | Kept | None = None
+    seed: int | None = None
+    is_new: bool = False
 
 
 class AutoClassifier(SemiSupervisedClassifier):
@@ -26,6 +50,15 @@ class AutoClassifier(SemiSupervisedClassifier):
 
     Parameters
     ----------
+    class_shares : "auto", list or dict
+        "auto" learns how common each class is from the labels and the unlabeled rows together. A
+        list states every class's share, and a dict those of some or all, as in {"fraud": 0.03}.
+    extra_members : list or None
+        More classifiers for the vote: scikit-learn's or fewlabel's, alone or as (name, classifier).
+        They get the table as numbers in its own units, with the gaps filled.
+    warm_start : bool
+        Keep all that no label changes, so that another `fit` on the same X is quick. The result is
+        that of a fit from scratch.
     text_model, features
         How a data frame is read; see `fewlabel.features.TableEncoder`.
     unlabeled : object
@@ -54,21 +87,30 @@ class AutoClassifier(SemiSupervisedClassifier):
     def __init__(
         self,
         *,
+        class_shares: Any = "auto",
+        extra_members: Sequence[Any] | None = None,
+        warm_start: bool = False,
         text_model: str | None = TEXT_MODEL,
         features: Sequence[str] | None = None,
         unlabeled: Any = "auto",
         random_state: int | None = None,
     ) -> None:
+        self.class_shares = class_shares
+        self.extra_members = extra_members
+        self.warm_start = warm_start
         self.text_model = text_model
         self.features = features
         self.unlabeled = unlabeled
         self.random_state = random_state
 
-    def fit(self, X: Any, y: Any, graph: Any = None) -> Self:
+    def fit(self, X: Any, y: Any, graph: Any = None, sampled: Any = None) -> Self:
         """Learn from all rows of an array, a sparse matrix, or a pandas or polars frame.
 
         `graph` holds the weights of the user's own links between the rows. They help to label the
         fitted rows; new rows are predicted from their columns. With a graph, X may be None.
+
+        `sampled` holds the positions of labeled rows that were drawn at random, such as those of
+        an audit. They tell the classes' shares directly.
         """
         self.graph_only_ = X is None and graph is not None
         links = (
@@ -76,19 +118,51 @@ class AutoClassifier(SemiSupervisedClassifier):
         )
         if links is not None and X is None:
             X = neighborhoods(links)
-        return self._fit_and_label(X, y, links=links)
+        return self._fit_and_label(X, y, links=links, sampled=sampled)
 
     def _read(self, X: Any, labels: Labels | None = None) -> Parts:
         if labels is None and self.graph_only_:
             raise InputError(NEEDS_LINKS)
-        return read_parts(self, X, labels)
+        if labels is None or not self.warm_start or not is_into_dataframe(X):
+            return read_parts(self, X, labels)
+        memory, labeled = self._memory(), labels.codes >= 0 if len(labels.labeled) else None
+        digest = joblib.hash((_plain(X), self.text_model, self.features))
+        if memory.digest != digest or not memory.encoder.fits_labels(X, labeled):
+            memory.parts = read_parts(self, X, labels)
+            memory.digest, memory.encoder = digest, self.encoder_
+        self.encoder_ = memory.encoder
+        validate_data(self, X, skip_check_array=True)
+        assert memory.parts
+        return memory.parts
 
-    def _fit(self, X: Parts, labels: Labels, links: Any = None) -> np.ndarray:
-        seed = int(check_random_state(self.random_state).randint(2**31))
-        self.labeler_, probabilities, self.summary_ = fit_labeler(
-            X, labels, links, may_be_words(self.encoder_), seed
-        )
-        return probabilities
+    def _fit(self, X: Parts, labels: Labels, links: Any = None, sampled: Any = None) -> np.ndarray:
+        known = Known(stated_shares(labels, self.class_shares), _counts_among(labels, sampled))
+        core = self.core_of(X, labels)
+        extras = extra_members(self.extra_members or [], core.table.seed)
+        fitted = fit_vote(core, labels, links, extras, known)
+        self.labeler_, self.summary_ = fitted.labeler, fitted.summary
+        return fitted.probabilities
+
+    def core_of(self, parts: Parts, labels: Labels) -> Core:
+        """The rows that the members learn from, with all that a warm model remembers of them."""
+        memory = self._memory()
+        if self.random_state is not None or memory.seed is None:
+            memory.seed = int(check_random_state(self.random_state).randint(2**31))
+        core = Core.of(parts, labels, may_be_words(self.encoder_), memory.seed, memory.core)
+        memory.is_new |= not memory.core or memory.core.digest != core.digest
+        memory.core = core
+        return core
+
+    def remember(self, memory: Memory) -> None:
+        """Share a memory with other warm models."""
+        self._remembered = memory
+
+    def _memory(self) -> Memory:
+        if not self.warm_start:
+            return Memory()
+        if not hasattr(self, "_remembered"):
+            self.remember(Memory())
+        return self._remembered
 
     def _predict_proba(self, X: Parts) -> np.ndarray:
         return self.labeler_(X)
@@ -102,3 +176,23 @@ class AutoClassifier(SemiSupervisedClassifier):
 def neighborhoods(links: sparse.csr_array) -> sparse.csr_array:
     """Columns for rows that have none: rows then resemble each other if they share neighbors."""
     return sparse.csr_array(links + sparse.eye_array(links.shape[0]) > 0, dtype=float)
+
+
+def _plain(frame: Any) -> Any:
+    """polars pickles the same frame in many ways, but hashes its rows in one."""
+    if not isinstance(frame, pl.DataFrame) or pl.Object in frame.dtypes:
+        return frame
+    return str(frame.schema), frame.hash_rows().to_numpy()
+
+
+def _counts_among(labels: Labels, rows: Any) -> np.ndarray:
+    rows = np.asarray([] if rows is None else rows)
+    is_mask = rows.dtype == bool and rows.shape == labels.codes.shape
+    in_range = (
+        rows.ndim == 1
+        and rows.dtype.kind in "iu"
+        and np.all((rows >= 0) & (rows < len(labels.codes)))
+    )
+    if rows.size and not (is_mask or in_range):
+        raise InputError("sampled must hold positions of rows of X, or be a mask of them.")
+    return labels.take(rows if is_mask else np.unique(rows).astype(int)).counts

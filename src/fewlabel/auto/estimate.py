@@ -1,66 +1,138 @@
-"""How many predictions are likely to be wrong.
+"""How many predictions are likely to be wrong, and which given labels are.
 
-Cross-validation is noisy with few labels, and far off when the labels were chosen for being hard.
-The estimate starts instead from the vote's doubt on the unlabeled rows, at the temperature that
-the held-out labels support. docs/auto.md says how the constants were fitted.
+Cross-validation is noisy with few labels, far off where the labels are no sample, and blind to
+classes that have no label. The estimate is instead a small fitted network on several signs: the
+vote's doubt, the held-out labels, the members' disagreement, and how the labels were chosen.
 """
 
+import math
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from scipy.optimize import brentq
 from scipy.special import expit, logit
 
+from fewlabel.auto.constants import Constants
+from fewlabel.auto.evidence import PLACEMENT, Evidence
 from fewlabel.auto.vote import softmax
+from fewlabel.auto.weighing import Weighing
 
-_TEMPERATURES = np.exp(np.linspace(-2, 1.5, 15))
-_EFFECTS = np.array([0.29, 1.25, -0.33, -0.35, -0.04, 0.42, -0.34])
-_SPREAD_EFFECTS = np.array([-1.44, -0.33, -0.18, 0.24])
+_TEMPERATURES = np.exp(np.linspace(-1.6, 1.6, 11))
+# The shares of labels that may be slips, and their chances before any is seen.
+_SLIPS, _SLIP_PRIOR = np.array([0.002, 0.02, 0.05, 0.1, 0.2]), np.array([0.6, 0.15, 0.1, 0.1, 0.05])
+
+
+@dataclass(frozen=True)
+class HeldOut:
+    """Held-out probabilities at the temperature that their labels support, allowing for slips.
+
+    `slips` is each label's chance of being one, and `slip_share` the share that are.
+    """
+
+    probabilities: np.ndarray
+    temperature: float
+    slips: np.ndarray
+    slip_share: float
+
+    @classmethod
+    def of(cls, logits: np.ndarray, truth: np.ndarray) -> "HeldOut":
+        logits = _below_peak(logits)
+        own = softmax(_TEMPERATURES[:, None, None] * logits)[:, np.arange(len(truth)), truth]
+        slipped = _SLIPS[:, None, None] * (1 - own) / (logits.shape[1] - 1)
+        either = slipped + (1 - _SLIPS[:, None, None]) * own
+        fit = (
+            np.log(either).sum(axis=2)
+            + np.log(_SLIP_PRIOR)[:, None]
+            - np.log(_TEMPERATURES) ** 2 / 0.4
+        )
+        posterior = softmax((fit - fit.max()).ravel()).reshape(fit.shape)
+        temperature = float(np.exp(posterior.sum(axis=0) @ np.log(_TEMPERATURES)))
+        slips = np.tensordot(posterior, slipped / either, 2)
+        return cls(
+            softmax(temperature * logits), temperature, slips, float(posterior.sum(axis=1) @ _SLIPS)
+        )
 
 
 @dataclass(frozen=True)
 class Estimate:
-    """`temperature` scales the vote's logits so that their mean doubt is `error`."""
+    """Shares of the unlabeled rows. `temperature` makes the vote's mean doubt equal `error`.
+
+    `unseen` of them belong to classes with no label, and the classes' shares are off by `misplaced`.
+    """
 
     error: float
     low: float
     high: float
+    unseen: float
+    misplaced: float
     temperature: float
 
 
 def estimate_error(
-    judged: np.ndarray, truth: np.ndarray, rest: np.ndarray, n_labels: int
+    evidence: Evidence, weighing: Weighing, held_out: HeldOut, constants: Constants
 ) -> Estimate:
-    """From the vote's logits on held-out rows with classes `truth`, and on unlabeled rows."""
-    n_classes = rest.shape[1]
-    # No vote is taken to be worse than guessing.
-    error = min(expit(_EFFECTS @ signs(judged, truth, rest, n_labels)), 1 - 1 / n_classes)
-    spread = np.exp(_SPREAD_EFFECTS @ spread_signs(error, n_labels, n_classes))
+    found = network(error_signs(evidence, weighing, held_out), constants)
+    error = float(expit(found["error"]))
     # A few rows can be luckier, or less so, than the model is good.
-    spread = np.hypot(spread, 1 / np.sqrt(len(rest) * error * (1 - error) + 1))
-    low, high = expit(logit(error) + 1.645 * spread * np.array([-1, 1]))
-    return Estimate(float(error), float(low), float(high), _temperature_for(rest, error))
+    luck = 1.645 / np.sqrt(len(weighing.open) * error * (1 - error) + 1)
+    low, high = (
+        float(expit(found["error"] + sign * np.hypot(np.exp(found[side]), luck)))
+        for sign, side in ((-1, "below"), (1, "above"))
+    )
+    unseen, misplaced = (float(expit(found[name])) for name in ("unseen", "misplaced"))
+    return Estimate(
+        error, low, high, min(unseen, error), misplaced, _temperature_for(weighing.open, error)
+    )
 
 
-def signs(judged: np.ndarray, truth: np.ndarray, rest: np.ndarray, n_labels: int) -> np.ndarray:
-    """The terms of the regression for the logit of the error."""
-    judged, rest = _below_peak(judged), _below_peak(rest)
-    chances = softmax(_TEMPERATURES[:, None, None] * judged)[:, np.arange(len(truth)), truth]
-    fit = np.log(chances + 1e-3).sum(axis=1) - np.log(_TEMPERATURES) ** 2 / (2 * 0.4**2)
-    temperature = np.exp(softmax(fit - fit.max()) @ np.log(_TEMPERATURES))
-    fitted, plain = (logit(_doubt(rest, each) * 0.99 + 0.002) for each in (temperature, 1))
-    fewness, classes = np.sqrt(20 / (len(truth) + 20)), np.log(rest.shape[1] / 2)
-    per_class = rest.shape[1] / n_labels
-    return np.array([1, fitted, plain * fewness, fewness, classes, per_class, fitted * fewness])
+def network(signs: dict[str, Any], constants: Constants) -> dict[str, Any]:
+    hidden = {name: np.tanh(value) for name, value in constants["estimate units"](signs).items()}
+    return constants["estimate"](signs | hidden)
 
 
-def spread_signs(error: float, n_labels: int, n_classes: int) -> np.ndarray:
-    """The terms of the regression for the logarithm of the logit's standard error."""
-    return np.array([1, np.log(n_labels / 100), np.log(4 * error * (1 - error)), np.log(n_classes)])
+def error_signs(evidence: Evidence, weighing: Weighing, held_out: HeldOut) -> dict[str, Any]:
+    rest, counts, truth = _below_peak(weighing.open), evidence.counts, evidence.truth
+    wrong = (held_out.probabilities.argmax(axis=1) != truth) * (1 - held_out.slips)
+    plain, fitted = (_doubt(rest, each) for each in (1, held_out.temperature))
+    worth = (weighing.shares * counts.sum() / counts)[truth]
+    doubt = (1 - held_out.probabilities.max(axis=1)).sum()
+    fewness = math.sqrt(20 / (len(truth) + 20))
+    shares = {
+        "doubt": plain,
+        "fitted doubt": fitted,
+        "sharp doubt": _doubt(rest, 4),
+        "held-out error": (worth @ wrong + 4 * plain) / (worth.sum() + 4),
+        "held-out doubt": (doubt + 4 * plain) / (len(truth) + 4),
+        "disagreement": min(float(weighing.disagreement), 1),
+        "slips": held_out.slip_share,
+        # Good and Turing's estimate of the share of the classes that no label has met.
+        "lone labels": (counts == 1).sum() / (counts.sum() + 1),
+        "paired labels": 2 * (counts == 2).sum() / (counts.sum() + 1),
+        "shares in doubt": float(weighing.reading.doubt),
+        "largest class": float(weighing.shares.max()),
+    }
+    signs = {name: (logit(0.99 * share + 0.004) + 2) / 2 for name, share in shares.items()}
+    signs |= {"fewness": fewness, "few and doubtful": fewness * signs["doubt"]}
+    return weighing.reading.context | dict(zip(PLACEMENT, evidence.placement, strict=True)) | signs
+
+
+def slip_signs(evidence: Evidence, weighing: Weighing, held_out: HeldOut) -> dict[str, np.ndarray]:
+    """For each held-out label, the terms of a regression that is positive for a suspect one."""
+    own = held_out.probabilities[np.arange(len(evidence.truth)), evidence.truth]
+    shared = {
+        name: weighing.reading.context[name] for name in ("always", "ease", "classes", "chosen")
+    }
+    return {name: np.full(len(own), value) for name, value in shared.items()} | {
+        "slip": logit(0.999 * held_out.slips + 5e-4),
+        "slips": np.full(len(own), np.log(held_out.slip_share)),
+        "given": np.log(own + 1e-4),
+        "likeliest": logit(0.99 * held_out.probabilities.max(axis=1)),
+    }
 
 
 def _below_peak(logits: np.ndarray) -> np.ndarray:
-    return logits - logits.max(axis=1, keepdims=True)
+    return logits.astype(float) - logits.max(axis=1, keepdims=True)
 
 
 def _doubt(below_peak: np.ndarray, temperature: float) -> float:

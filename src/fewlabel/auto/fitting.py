@@ -1,141 +1,163 @@
-"""The whole fit: members on a core of the rows, their votes, and then every row."""
+"""The whole fit: members on a core of the rows, their vote, and then every row."""
 
 import logging
-from dataclasses import dataclass
-from functools import partial
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy import sparse
 
-from fewlabel.auto import familiarity
-from fewlabel.auto.estimate import Estimate, estimate_error
-from fewlabel.auto.labeler import Committee, Labeler, batch_rows
-from fewlabel.auto.panel import Panel, fit_panel
-from fewlabel.auto.summary import Summary, did_help, find_suspects
-from fewlabel.auto.task import ANCHORS, Links, Task
-from fewlabel.auto.vote import Evidence, learn_vote
-from fewlabel.features.encoder import Parts
-from fewlabel.graph.propagation import reached
-from fewlabel.numerics.matrix import Matrix, one_hot_rows
+from fewlabel.auto.alone import Alone
+from fewlabel.auto.constants import fitted
+from fewlabel.auto.estimate import Estimate, HeldOut, estimate_error, slip_signs
+from fewlabel.auto.evidence import Evidence
+from fewlabel.auto.known import Known
+from fewlabel.auto.labeler import Labeler
+from fewlabel.auto.polling import Poll, poll
+from fewlabel.auto.summary import Summary, SuspectLabel
+from fewlabel.auto.task import Member, Role
+from fewlabel.auto.vote import Vote
+from fewlabel.auto.weighing import Weighing, weigh
+from fewlabel.numerics.matrix import one_hot_rows
 from fewlabel.numerics.threads import batches, in_threads
-from fewlabel.representation.preparation import Preparation, learn_preparation, view_width
-from fewlabel.representation.views import LearningViews, Views
+from fewlabel.representation.core import Core
 from fewlabel.targets.labels import Labels
 
 logger = logging.getLogger(__name__)
 
-_LEAST_ROWS, _MOST_ROWS = 3000, 15_000
-_CORE_CELLS = 5_000_000
+_SHARES_IN_DOUBT = 0.13
+"""The summary warns where this much of the table may be counted under the wrong class."""
+
+
+@dataclass(frozen=True)
+class Fitted:
+    """The labeler for new rows, the probabilities of the fitted rows, and the summary."""
+
+    labeler: Labeler
+    probabilities: np.ndarray
+    summary: Summary
 
 
 @dataclass(frozen=True)
 class _Settled:
-    """A committee, the members in it, and its probabilities for the held-out labels."""
+    """A vote among some of a poll's `members`, and how it came about."""
 
-    committee: Committee
+    vote: Vote
     members: np.ndarray
+    evidence: Evidence
+    weighing: Weighing
+    held_out: HeldOut
     estimate: Estimate
-    held_out: np.ndarray
 
 
-def fit_labeler(
-    parts: Parts, labels: Labels, links: sparse.csr_array | None, may_be_words: bool, seed: int
-) -> tuple[Labeler, np.ndarray, Summary]:
-    """The labeler for new rows, the probabilities of the fitted rows, and the summary."""
-    core = choose_core(parts, labels, np.random.default_rng(seed))
-    preparation = learn_preparation(parts[core], may_be_words)
-    positions = None if links is None else one_hot_rows(core, len(parts))
-    views = LearningViews(preparation(parts[core]), len(labels.classes), seed, positions)
-    on_all_rows = partial(_on_all_rows, views, preparation, parts)
-    task = Task(views, labels.take(core), None if links is None else Links(links, on_all_rows))
-    panel, known = fit_panel(task), familiarity.learn_familiarity(task)
-    linked = np.zeros(len(parts), bool) if links is None else reached(links, labels.labeled)
-    familiar = np.ones(len(parts), bool)
-    familiar[core] = known(views) | linked[core]
-
-    settle = partial(_settle, panel, panel.evidence(task, familiar[core]))
-    full = settle([True for _ in panel.members])
-    labels_only = settle([member.labels_only for member in panel.members])
-    # New rows come without links, so they need a vote that does not use them.
-    unlinked = full if links is None else settle([not member.linked for member in panel.members])
-
-    def labeler_of(committee: Committee) -> Labeler:
-        steps = views.steps_behind(
-            {familiarity.VIEW, *committee.views, *labels_only.committee.views}
-        )
-        return Labeler(preparation, steps, committee, labels_only.committee, known)
-
-    labeler = labeler_of(full.committee)
+def fit_vote(
+    core: Core,
+    labels: Labels,
+    graph: sparse.csr_array | None,
+    extras: Sequence[Member],
+    known: Known,
+) -> Fitted:
+    polled, parts = poll(core, labels, graph, extras), core.parts
+    full = _settle(polled, set(Role), known)
+    labeler = _labeler(polled, full, full.vote)
     probabilities = np.full((len(parts), len(labels.classes)), 1 / len(labels.classes))
-    probabilities[core] = labeler.guess_unfamiliar(
-        views, familiar[core], full.committee.probabilities(panel.scores[full.members])
-    )
-    summarize = partial(_summarize, task, core, full, labels_only, [m.name for m in panel.members])
-    others = np.setdiff1d(labels.unlabeled, core, assume_unique=True)
+    voted = full.vote.probabilities(polled.scores[full.members])
+    probabilities[core.rows] = labeler.guess_unfamiliar(core.table, polled.familiar, voted)
+    familiar = np.ones(len(parts), bool)
+    familiar[core.rows] = polled.familiar
+    others = np.setdiff1d(labels.unlabeled, core.rows, assume_unique=True)
 
     def label(part: slice) -> None:
         rows = others[part]
-        nodes = None if links is None else one_hot_rows(rows, len(parts))
-        probabilities[rows], familiar[rows] = labeler.label(parts[rows], nodes, linked[rows])
+        nodes = None if graph is None else one_hot_rows(rows, len(parts))
+        probabilities[rows], familiar[rows] = labeler.label(parts[rows], nodes, polled.linked[rows])
 
     if len(others):
         logger.info("Labeling the other %s rows", f"{len(others):,}")
-        in_threads(label, batches(len(others), batch_rows(parts, len(labels.classes))))
-    return labeler_of(unlinked.committee), probabilities, summarize(labels, familiar)
+        in_threads(label, batches(len(others), labeler.batch_rows(parts)))
+    if graph is not None:  # New rows come without links, so they need a vote that uses none.
+        labeler = _labeler(polled, full, _settle(polled, set(Role) - {Role.LINKS}, known).vote)
+    summary = _summarize(
+        core, labels, polled, full, known, labels.unlabeled[~familiar[labels.unlabeled]]
+    )
+    return Fitted(labeler, probabilities, summary)
 
 
-def choose_core(parts: Parts, labels: Labels, rng: np.random.Generator) -> np.ndarray:
-    """The rows that the members learn from: fewer with more columns, classes or labels."""
-    cost = max(view_width(parts), 4 * len(labels.classes), 1)
-    most_labeled = int(np.clip(2 * _CORE_CELLS // cost, ANCHORS, 2 * _MOST_ROWS))
-    most = int(np.clip(_CORE_CELLS // max(cost, len(labels.labeled)), _LEAST_ROWS, _MOST_ROWS))
-    unlabeled = rng.permutation(labels.unlabeled)[:most]
-    return np.union1d(labels.sample_labeled(most_labeled, rng), unlabeled)
+def _settle(polled: Poll, roles: set[Role], known: Known) -> _Settled:
+    candidates = np.flatnonzero([member.role in roles for member in polled.members])
+    evidence = polled.evidence if len(roles) == len(Role) else polled.evidence.of(candidates)
+    weighing = known.hold(weigh(evidence, fitted(), known.correct))
+    held_out = HeldOut.of(weighing.judged, evidence.truth)
+    estimate = estimate_error(evidence, weighing, held_out, fitted())
+    kept = np.flatnonzero(weighing.weights)
+    vote = _vote(polled, candidates[kept], weighing.weights[kept], weighing.gains[kept], weighing)
+    vote = replace(vote, temperature=estimate.temperature)
+    return _Settled(vote, candidates[kept], evidence, weighing, held_out, estimate)
 
 
-def _on_all_rows(views: Views, preparation: Preparation, parts: Parts, name: str) -> Matrix:
-    core_view = views[name]  # This learns the steps.
-    if len(views.parts) == len(parts):
-        return core_view
-    each = (Views(preparation(parts[p]), views.steps)[name] for p in batches(len(parts), 5000))
-    stack = partial(sparse.vstack, format="csr") if sparse.issparse(core_view) else np.vstack
-    return views.once(("all rows", name), lambda: stack(list(each)))
+def _vote(
+    polled: Poll, members: np.ndarray, weights: np.ndarray, gains: np.ndarray, weighing: Weighing
+) -> Vote:
+    gains = gains.astype(float) / polled.evidence.spreads[members]
+    return Vote(
+        scorers=tuple(polled.ballots[member].scorers for member in members),
+        gains=gains,
+        biases=weighing.bias - gains[:, None] * polled.evidence.centers[members],
+        weights=weights.astype(float) / weights.sum(dtype=float),
+        sharpness=float(weighing.sharpness),
+        offsets=weighing.offsets.astype(float),
+        pooling=float(weighing.pooling),
+        floor=float(weighing.floor),
+    )
 
 
-def _settle(panel: Panel, evidence: Evidence, eligible: list[bool]) -> _Settled:
-    candidates = np.flatnonzero(eligible)
-    kept, vote = learn_vote(evidence.of(candidates))
-    members = candidates[kept]
-    judged, rest = vote.logits(evidence.judged[members]), vote.logits(evidence.open[members])
-    estimate = estimate_error(judged, evidence.truth, rest, int(evidence.counts.sum()))
-    predictors = tuple(panel.predictors[member] for member in members)
-    committee = Committee(vote, predictors, estimate.temperature)
-    return _Settled(committee, members, estimate, committee.probabilities(evidence.judged[members]))
+def _labeler(polled: Poll, full: _Settled, vote: Vote) -> Labeler:
+    """Far from the labels, the unlabeled rows' shape says nothing, so supervised members guess."""
+    table, own = polled.task.table, [m.role is Role.SUPERVISED for m in polled.members]
+    members = np.flatnonzero(own)
+    guess = _vote(
+        polled, members, np.ones(len(members)), full.weighing.gains[members], full.weighing
+    )
+    steps = table.steps_behind({polled.familiarity.view, *vote.views, *guess.views})
+    return Labeler(table.preparation, steps, vote, guess, polled.familiarity)
 
 
 def _summarize(
-    task: Task,
-    core: np.ndarray,
-    full: _Settled,
-    labels_only: _Settled,
-    names: list[str],
-    labels: Labels,
-    familiar: np.ndarray,
+    core: Core, labels: Labels, polled: Poll, full: _Settled, known: Known, unfamiliar: np.ndarray
 ) -> Summary:
-    judges = core[task.anchors[task.judges]]
-    truth, unfamiliar = labels.codes[judges], labels.unlabeled[~familiar[labels.unlabeled]]
-    # An unfamiliar row counts as a blind guess. At worst, all are of a class with no label.
-    share, guessing = len(unfamiliar) / max(1, len(labels.unlabeled)), 1 - 1 / len(labels.classes)
-    weights = zip(full.committee.vote.weights.tolist(), full.members, strict=True)
-    return Summary(
-        estimated_error=(1 - share) * full.estimate.error + share * guessing,
-        estimated_error_interval=(
-            (1 - share) * full.estimate.low,
-            (1 - share) * full.estimate.high + share,
-        ),
-        labels_only_error=(1 - share) * labels_only.estimate.error + share * guessing,
-        unlabeled_helped=did_help(full.held_out, labels_only.held_out, truth),
-        weights={names[member]: weight for weight, member in sorted(weights, reverse=True)},
-        suspect_labels=find_suspects(full.held_out, truth, judges, labels.classes),
-        unfamiliar_rows=unfamiliar,
+    task, estimate, names = polled.task, full.estimate, labels.classes.tolist()
+    labeled, judges = task.labels.labeled, task.anchors[task.judges]
+    alone = Alone.of(
+        core.parts[core.rows[labeled]],
+        task.labels.take(labeled),
+        core.may_be_words,
+        core.table.seed,
     )
+    assert np.array_equal(labeled[alone.rows], judges)
+    # An unfamiliar row counts as a blind guess. At worst, all are of a class with no label.
+    share, guessing = len(unfamiliar) / max(1, len(labels.unlabeled)), 1 - 1 / len(names)
+    weights = zip(full.vote.weights.tolist(), full.members, strict=True)
+    return Summary(
+        estimated_error=(1 - share) * estimate.error + share * max(guessing, estimate.error),
+        estimated_error_interval=((1 - share) * estimate.low, (1 - share) * estimate.high + share),
+        labels_only_error=alone.error,
+        unlabeled_helped=alone.is_beaten_by(full.held_out.probabilities),
+        weights={polled.members[m].name: weight for weight, m in sorted(weights, reverse=True)},
+        suspect_labels=_suspects(full, core.rows[judges], names),
+        unfamiliar_rows=unfamiliar,
+        class_shares=dict(zip(names, full.weighing.shares.tolist(), strict=True)),
+        shares_in_doubt=known.left_of(estimate.misplaced) > _SHARES_IN_DOUBT,
+        one_sided=bool(full.weighing.reading.context["side"] > 0.5),
+        unseen_share=estimate.unseen,
+    )
+
+
+def _suspects(full: _Settled, rows: np.ndarray, names: list) -> list[SuspectLabel]:
+    truth, chances = full.evidence.truth, full.held_out.probabilities
+    odds = fitted()["slips"](slip_signs(full.evidence, full.weighing, full.held_out))["suspect"]
+    best = chances.argmax(axis=1)
+    return [
+        SuspectLabel(int(rows[i]), names[truth[i]], names[best[i]], float(chances[i, best[i]]))
+        for i in np.argsort(-odds, kind="stable")
+        if odds[i] > 0 and best[i] != truth[i]
+    ]

@@ -1,14 +1,11 @@
 """What a fit can say about its own result."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 
-_SUSPECT_CHANCE = 0.05
-_SURE = 0.7
-_LEAST_JUDGES, _MANY_JUDGES = 10, 50
-_SMALL_GAIN = 0.04
+from fewlabel.display import Displayed
 
 
 @dataclass(frozen=True)
@@ -22,7 +19,7 @@ class SuspectLabel:
 
 
 @dataclass(frozen=True)
-class Summary:
+class Summary(Displayed):
     """These figures are estimates and can be off. Only an audit gives a guarantee.
 
     Attributes
@@ -32,7 +29,7 @@ class Summary:
     estimated_error_interval : (float, float)
         Holds the true share in about nine fits of ten.
     labels_only_error : float
-        The same estimate for a vote that learns nothing from the unlabeled rows.
+        The share of held-out labels that a vote gets wrong which sees no unlabeled row.
     unlabeled_helped : bool or None
         Whether the unlabeled rows made held-out labels clearly easier to predict. None means that
         there are too few labels to tell.
@@ -42,6 +39,14 @@ class Summary:
         The likeliest mistake first.
     unfamiliar_rows : array of int
         The positions of the rows unlike any labeled row. Their labels are guesses.
+    class_shares : dict
+        The share of each class among the unlabeled rows.
+    shares_in_doubt : bool
+        Whether those may be far off. Labels on random rows settle them.
+    one_sided : bool
+        Whether the labels seem to come from one part of the table.
+    unseen_share : float
+        The share of the unlabeled rows that belong to classes with no label yet.
     """
 
     estimated_error: float
@@ -51,28 +56,7 @@ class Summary:
     weights: dict[str, float]
     suspect_labels: list[SuspectLabel]
     unfamiliar_rows: np.ndarray
-
-
-def did_help(full: np.ndarray, labels_only: np.ndarray, truth: np.ndarray) -> bool | None:
-    """A paired test on the Brier scores of two votes' held-out probabilities."""
-    if len(truth) < _LEAST_JUDGES:
-        return None
-    one_hot = np.eye(full.shape[1])[truth]
-    gains = ((labels_only - one_hot) ** 2 - (full - one_hot) ** 2).sum(axis=1)
-    # The margin never vanishes, since a few labels can all happen to be easy.
-    margin = 1.65 * gains.std(ddof=1) / np.sqrt(len(gains)) + 0.5 / len(gains)
-    if gains.mean() > margin:
-        return True
-    return False if gains.mean() + margin < _SMALL_GAIN and len(gains) >= _MANY_JUDGES else None
-
-
-def find_suspects(
-    held_out: np.ndarray, truth: np.ndarray, rows: np.ndarray, classes: np.ndarray
-) -> list[SuspectLabel]:
-    own, best = held_out[np.arange(len(truth)), truth], held_out.argmax(axis=1)
-    suspects = np.flatnonzero((own < _SUSPECT_CHANCE) & (held_out.max(axis=1) > _SURE))
-    names = classes.tolist()
-    return [
-        SuspectLabel(int(rows[i]), names[truth[i]], names[best[i]], float(held_out[i, best[i]]))
-        for i in suspects[np.argsort(own[suspects], kind="stable")]
-    ]
+    class_shares: dict[Any, float] = field(default_factory=dict)
+    shares_in_doubt: bool = False
+    one_sided: bool = False
+    unseen_share: float = 0.0

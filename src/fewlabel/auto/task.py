@@ -1,15 +1,17 @@
-"""What a member is given, and what it gives back."""
+"""What a member is, what it is given, and what it gives back."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from enum import Enum, auto
 from functools import cached_property
 from typing import TypeAlias
 
 import numpy as np
-from scipy import sparse
 
+from fewlabel.graph.filters import Filter
 from fewlabel.numerics.matrix import Matrix
-from fewlabel.representation.views import LearningViews, Views
+from fewlabel.representation.representation import Memo, Representation
+from fewlabel.representation.views import View
 from fewlabel.targets.labels import Labels
 from fewlabel.targets.shares import estimate_shares
 
@@ -23,44 +25,48 @@ ANCHORS = 3000
 
 @dataclass(frozen=True)
 class Links:
-    """The user's graph over all rows, with the views that are smoothed along it."""
+    """The user's graph over all rows of the table, and a way to get a view of all those rows."""
 
-    weights: sparse.csr_array
-    view: Callable[[str], Matrix]
+    filter: Filter
+    positions: Matrix
+    view: Callable[[View], Matrix]
 
 
 @dataclass(frozen=True)
-class Predictor:
-    """The sum of a scorer for each of some views."""
+class Ballot:
+    """A fitted member. Its scores are the sum of `scorers`, each on the view that it is keyed by.
+
+    `held_out` has its scores for `Task.anchors`, each from a fit without that row's label. `shares`
+    is its own idea of how common each class is, if it has one.
+    """
 
     scorers: dict[str, Scorer]
-
-    def __call__(self, views: Views) -> np.ndarray:
-        return np.sum([score(views[name]) for name, score in self.scorers.items()], axis=0)
-
-
-@dataclass(frozen=True)
-class Opinion:
-    """A fitted member, and its scores for `Task.anchors` when each one's label is held out."""
-
-    predictor: Predictor
     held_out: np.ndarray
+    shares: np.ndarray | None = None
 
 
 @dataclass(frozen=True)
 class Task:
-    views: LearningViews
+    """The rows that the members learn from, and their labels."""
+
+    table: Representation
     labels: Labels
     links: Links | None = None
+    memo: Memo = field(default_factory=Memo)
+
+    @property
+    def n_classes(self) -> int:
+        return len(self.labels.classes)
 
     @cached_property
     def shares(self) -> np.ndarray:
+        """The classes' shares if the labels were a sample. The vote finds out whether they are."""
         return estimate_shares(self.labels.counts)
 
     @cached_property
     def anchors(self) -> np.ndarray:
         """The labeled rows that kernels are built on and that judge the members, by class."""
-        rows = self.labels.sample_labeled(ANCHORS, self.views.rng("anchors"))
+        rows = self.labels.sample_labeled(ANCHORS, self.table.rng("anchors"))
         return rows[np.argsort(self.labels.codes[rows], kind="stable")]
 
     @cached_property
@@ -68,24 +74,39 @@ class Task:
         """The mask of the anchors that can be held out: those not alone in their class."""
         return self.labels.counts[self.labels.codes[self.anchors]] > 1
 
-    @cached_property
-    def folds(self) -> list[np.ndarray]:
-        """Positions among the anchors, with each class dealt out evenly."""
-        judges = np.flatnonzero(self.judges)
-        return [judges[fold::FOLDS] for fold in range(min(FOLDS, len(judges)))]
+    def folds(self) -> Iterator[tuple[np.ndarray, Labels]]:
+        """Each fold's positions among the anchors, and the labels without that fold."""
+        for fold in self.labels.take(self.anchors).folds(FOLDS):
+            yield fold, self.labels.without(self.anchors[fold])
 
     def targets(self, rows: np.ndarray) -> np.ndarray:
         """What a regression aims at. It is zero for a row of which nothing is known."""
-        return np.eye(len(self.shares))[self.labels.codes[rows]] - self.shares
+        return np.eye(self.n_classes)[self.labels.codes[rows]] - self.shares
 
-    def cross_fit(self, view: str, fit: Callable[[Labels], Scorer]) -> np.ndarray:
-        """The anchors' scores, each from a fit without its fold."""
-        held_out = np.zeros((len(self.anchors), len(self.shares)))
-        for fold in self.folds:
-            scorer = fit(self.labels.without(self.anchors[fold]))
-            held_out[fold] = scorer(self.views[view][self.anchors[fold]])
-        return held_out
-
-    def opinion(self, view: str, fit: Callable[[Labels], Scorer]) -> Opinion:
+    def cross_fit(self, view: View, fit: Callable[[Labels], Scorer]) -> Ballot:
         """Judge `fit` by cross-validation, and keep its fit to all labels."""
-        return Opinion(Predictor({view: fit(self.labels)}), self.cross_fit(view, fit))
+        held_out = np.zeros((len(self.anchors), self.n_classes))
+        for fold, labels in self.folds():
+            held_out[fold] = fit(labels)(self.table[view][self.anchors[fold]])
+        return Ballot({self.table.name(view): fit(self.labels)}, held_out)
+
+
+class Role(Enum):
+    """What a member learns from, besides the labeled rows."""
+
+    SUPERVISED = auto()
+    """Only how the columns are scaled."""
+    STRUCTURE = auto()
+    """The shape of the unlabeled rows."""
+    LINKS = auto()
+    """The user's graph, which new rows do not have."""
+
+
+@dataclass(frozen=True)
+class Member:
+    """A method of the vote: `fit` gets the task and the `view`."""
+
+    name: str
+    role: Role
+    view: View
+    fit: Callable[[Task, View], Ballot]

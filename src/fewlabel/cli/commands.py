@@ -18,11 +18,10 @@ from fewlabel.cli.options import (
     Request,
     Scheduler,
     Sheet,
-    as_share,
     reads_source,
 )
 from fewlabel.run.methods import METHODS
-from fewlabel.run.options import Source, checked_options
+from fewlabel.run.options import Source, as_share, checked_options
 
 app = Typer(
     add_completion=False,
@@ -119,7 +118,11 @@ def audit(
 ) -> None:
     """Add a sheet of random rows for a person to check."""
     with perform(summaries.drawn, as_json) as show:
-        show(_run(run, scheduler=scheduler).audit_sheet(rows, as_share(max_error), form))
+        show(
+            _run(run, scheduler=scheduler).audit_sheet(
+                rows, as_share(max_error, "--max-error"), form
+            )
+        )
 
 
 @app.command()
@@ -134,7 +137,7 @@ def certify(
 ) -> None:
     """Turn the filled audit into a guarantee."""
     with perform(summaries.certified, as_json) as show:
-        tolerance = None if max_error is None else as_share(max_error)
+        tolerance = None if max_error is None else as_share(max_error, "--max-error")
         show(_run(run, scheduler=scheduler).certify(tolerance))
 
 
@@ -156,7 +159,7 @@ def predict(
 
 
 @app.command()
-@reads_source("method", "forget")
+@reads_source("method", "share", "forget")
 def evaluate(
     request: Request,
     labels: Annotated[

@@ -2,7 +2,6 @@
 
 import inspect
 from collections.abc import Callable
-from contextlib import suppress
 from dataclasses import dataclass
 from enum import StrEnum
 from functools import wraps
@@ -11,7 +10,7 @@ from typing import Annotated, Any
 
 from typer import Argument, Option
 
-from fewlabel.errors import InputError, check_choice
+from fewlabel.errors import check_choice
 from fewlabel.run.methods import METHODS
 from fewlabel.run.options import DEFAULTS
 
@@ -64,6 +63,7 @@ _OPTIONS: dict[str, Any] = {
     "ignore": _repeated("A column not to learn from.", "COLUMN"),
     "features": _repeated("Learn from these columns only.", "COLUMN"),
     "text_model": Annotated[str | None, _text("A Hugging Face model, a folder, or none.", "NAME")],
+    "share": _repeated("A class's known share of the rows, such as fraud=3%.", "CLASS=SHARE"),
     "forget": _repeated("Drop an option that the run has kept, such as ignore, or all.", "OPTION"),
 }
 
@@ -106,11 +106,3 @@ def reads_source(*without: str) -> Callable[[Callable[..., None]], Callable[...,
         return run
 
     return decorate
-
-
-def as_share(text: str) -> float:
-    with suppress(ValueError):
-        share = round(float(text.removesuffix("%")) / (100 if text.endswith("%") else 1), 12)
-        if 0 < share < 1:
-            return share
-    raise InputError(f"--max-error is {text!r}. Write a share between 0 and 1, such as 0.05 or 5%.")

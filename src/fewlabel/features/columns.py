@@ -67,6 +67,9 @@ class LeftOut(Column):
         return f"left out ({self.reason})"
 
 
+LABELERS_NOTE = LeftOut("filled only where the label is")
+
+
 @dataclass(frozen=True)
 class Number(Column):
     """A gap gets the median. Where gaps are common, a second column marks them.

@@ -14,10 +14,10 @@ from sklearn.utils.validation import check_is_fitted
 
 from fewlabel.defaults import TEXT_MODEL
 from fewlabel.errors import InputError, listing, unknown_column
-from fewlabel.features.columns import Blocks, Column, LeftOut, Text
+from fewlabel.features.columns import LABELERS_NOTE, Blocks, Column, LeftOut, Text
 from fewlabel.features.parsing.cells import Cells, as_cells
 from fewlabel.features.parsing.numbers import decimal_mark
-from fewlabel.features.recognition import Context, learn_column
+from fewlabel.features.recognition import Context, is_labelers_note, learn_column
 from fewlabel.features.strictness import STRICT, Seen
 from fewlabel.numerics.matrix import DENSE_CELLS, Matrix, dense
 from fewlabel.numerics.threads import batches, in_threads
@@ -92,6 +92,14 @@ class TableEncoder(TransformerMixin, BaseEstimator):
             uses = "; ".join(f"{name}: {c.use}" for name, c in list(self.columns_.items())[:5])
             raise InputError(f"No column can tell the rows apart ({uses}). Add one that can.")
         return self
+
+    def fits_labels(self, X: Any, labeled: np.ndarray | None) -> bool:
+        """Whether a fit on the same X would read it alike if other rows were `labeled`."""
+        return self.features is not None or all(
+            is_labelers_note(as_cells(column), labeled)
+            == (self.columns_[name].use == LABELERS_NOTE.use)
+            for name, column in _named(X, None)
+        )
 
     def transform(self, X: Any) -> Matrix:
         """One matrix. Word counts are in it only for text that has no sentence encoder."""

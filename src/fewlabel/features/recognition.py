@@ -10,6 +10,7 @@ import polars as pl
 from fewlabel.errors import InputError
 from fewlabel.features.columns import (
     COMMON_VALUES,
+    LABELERS_NOTE,
     Category,
     Code,
     Column,
@@ -49,8 +50,8 @@ class Context:
 def learn_column(name: str, cells: Cells, context: Context) -> Column:
     if not cells.count():
         return LeftOut("empty")
-    if not context.wanted and _is_labelers_note(cells, context.labeled):
-        return LeftOut("filled only where the label is")
+    if not context.wanted and is_labelers_note(cells, context.labeled):
+        return LABELERS_NOTE
     # Each learner gives None for cells that are not of its kind. The last takes any.
     learners = _embedding, _date, _number, _time, _text, _code, _category
     column = next(filter(None, (learn(name, cells, context) for learn in learners)))
@@ -61,7 +62,7 @@ def learn_column(name: str, cells: Cells, context: Context) -> Column:
     return replace(column, seen=replace(seen, novel=1) if _ID_NAME.search(name) else seen)
 
 
-def _is_labelers_note(cells: Cells, labeled: np.ndarray | None) -> bool:
+def is_labelers_note(cells: Cells, labeled: np.ndarray | None) -> bool:
     """Whether no unlabeled row is filled, though chance would have filled several."""
     if labeled is None:
         return False

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import linalg, sparse
 
-from fewlabel.numerics.matrix import sample_rows
+from fewlabel.numerics.matrix import sample_rows, unit_rows
 from fewlabel.numerics.projection import Projection
 from fewlabel.representation.scaling import two_valued
 
@@ -21,6 +21,12 @@ class Weighted:
 
     def __call__(self, X: np.ndarray) -> np.ndarray:
         return X[:, : len(self.factors)] * self.factors
+
+
+@dataclass(frozen=True)
+class UnitRows:
+    def __call__(self, X: np.ndarray) -> np.ndarray:
+        return unit_rows(X)
 
 
 def first(X: np.ndarray, count: int) -> Weighted:

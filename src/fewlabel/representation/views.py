@@ -1,72 +1,52 @@
-"""Views of a table, made without labels and shared by all members.
+"""Views of a table: recipes that turn its parts into a matrix, and use no label.
 
-A view's name is its recipe: "rank/related/axes" ranks the columns, weighs them by how related they
-are, and takes the principal axes. Dense views are centered, with a total variance of 1.
+A view is a chain of steps. `RANKS.related().axes()` ranks the columns, weighs them by how related
+they are, and takes the principal axes. Dense views are centered, with a total variance of 1.
 """
 
-import re
-import zlib
-from collections import defaultdict
-from collections.abc import Callable, Hashable, Iterable
-from dataclasses import dataclass
-from threading import Lock
-from typing import Any, TypeAlias, TypeVar
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+from enum import Enum
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
 
-from fewlabel.features.encoder import Parts
 from fewlabel.graph.rows import RowGraph, row_graph
-from fewlabel.numerics.matrix import Matrix, one_hot_rows, sample_rows
+from fewlabel.numerics.matrix import Matrix
 from fewlabel.numerics.projection import learn_projection
 from fewlabel.representation import directions, scales
 from fewlabel.representation.mixtures import learn_mixtures
 
+if TYPE_CHECKING:
+    from fewlabel.representation.representation import Representation
+
 Step: TypeAlias = Callable[[Any], Matrix]
-Value = TypeVar("Value")
-
-AXES = 50
-_SCALES = {
-    "scaled": scales.scaled,
-    "standard": scales.standard,
-    "range": scales.by_range,
-    "rank": scales.ranks,
-    "log": scales.logs,
-}
+_MOST_AXES = 50
+_MOST_CLASSES = 64
 
 
-def _mixture_settings(c: int) -> dict[str, tuple[list[tuple[int, int]], dict[str, Any]]]:
-    """For c classes: the clusters and axes of each mixture in a view, and how they are fitted."""
-    few = [(2, 3), (4, 3), (3, 5), (4, 5), (6, 3), (8, 5), (c, 2), (c + 1, 4)]
-    many = [(c, 10), (2 * c, 10), (16, 10), (32, 10), (2 * c, 20), (8, 20), (c, 5), (3 * c, 6)]
-    tied = [(c, 20), (2 * c, 20), (3 * c, 50), (2 * c, 50), (4 * c, 20), (c + 1, 50), (c, 5)]
-    tied += [(2 * c, 3)]
-    soft = [*many[:7], (3 * c, 15), (4, 3), (6 * c, 8)]
-    return {
-        "few": (few, {"shrinkage": 0.1, "softness": 2}),
-        "many": (many, {"shrinkage": 0.3, "softness": 2}),
-        "soft": (soft, {"shrinkage": 0.4, "softness": 3}),
-        "tied": (tied, {"shrinkage": 0.5, "softness": 2, "tied": True}),
-    }
+class Clusters(Enum):
+    """Families of Gaussian mixtures, with their shrinkage and the softness of their memberships."""
 
+    FEW = 0.1, 2
+    MANY = 0.3, 2
+    SOFT = 0.4, 3
+    TIED = 0.5, 2
 
-@dataclass(frozen=True)
-class Centered:
-    step: Step
-    center: np.ndarray
-    spread: float
-
-    def __call__(self, X: Any) -> np.ndarray:
-        return self.center_values(self.step(X))
-
-    def center_values(self, values: np.ndarray) -> np.ndarray:
-        values = values - self.center
-        values /= self.spread
-        return values
+    def sizes(self, c: int) -> list[tuple[int, int]]:
+        """For c classes, each mixture's number of clusters and of principal axes."""
+        few = [(2, 3), (4, 3), (3, 5), (4, 5), (6, 3), (8, 5), (c, 2), (c + 1, 4)]
+        many = [(c, 10), (2 * c, 10), (16, 10), (32, 10), (2 * c, 20), (8, 20), (c, 5), (3 * c, 6)]
+        soft = [*many[:7], (3 * c, 15), (4, 3), (6 * c, 8)]
+        tied = [(c, 20), (2 * c, 20), (3 * c, 50), (2 * c, 50), (4 * c, 20), (c + 1, 50), (c, 5)]
+        return {self.FEW: few, self.MANY: many, self.SOFT: soft}.get(self, [*tied, (2 * c, 3)])
 
 
 @dataclass(frozen=True)
 class Neighbors:
-    """A row as weights on the nodes of a graph."""
+    """The step that gives a row as weights on the nodes of a graph."""
 
     graph: RowGraph
 
@@ -74,93 +54,78 @@ class Neighbors:
         return self.graph.links(X, snap=True)
 
 
-class Views:
-    """The views of some rows, each made once, whichever thread asks first."""
+@dataclass(frozen=True)
+class View:
+    """`learn` makes this view's last step from its `parent`, or from the parts if it has none."""
 
-    def __init__(self, parts: Parts, steps: dict[str, Step], positions: Matrix = None) -> None:
-        self.parts, self.steps = parts, steps
-        # "position" is each row as a node of the user's graph.
-        self._made: dict[Hashable, Any] = {"words": parts.words, "position": positions}
-        self._locks: dict[Hashable, Lock] = defaultdict(Lock)
-        self._lock = Lock()
+    step: str
+    learn: Callable[[Any, Representation], Step] | None = field(default=None, compare=False)
+    parent: View | None = None
 
-    def __getitem__(self, name: str) -> Matrix:
-        name = self.canonical(name)
-        return self.once(name, lambda: self._make(name))
+    @property
+    def name(self) -> str:
+        """Fitted steps are stored under this name, which says which step comes before."""
+        return f"{self.parent.name}/{self.step}" if self.parent else self.step
 
-    def canonical(self, name: str) -> str:
+    def without_columns(self) -> View:
         """With no columns to scale, all scales give one view."""
-        root, slash, rest = name.partition("/")
-        same = root in _SCALES and not self.parts.columns.shape[1]
-        return f"vectors{slash}{rest}" if same else name
+        if self.parent:
+            return replace(self, parent=self.parent.without_columns())
+        return VECTORS if self in SCALES else self
 
-    def once(self, key: Hashable, make: Callable[[], Value]) -> Value:
-        with self._lock:
-            lock = self._locks[key]
-        with lock:
-            if key not in self._made:
-                self._made[key] = make()
-        return self._made[key]
+    def related(self) -> View:
+        return View("related", lambda X, _: directions.related(X), self)
 
-    def steps_behind(self, names: Iterable[str]) -> dict[str, Step]:
-        """The fitted steps that these views need."""
-        paths = [f"{self.canonical(name)}/" for name in names]
-        needed = (name for name in self.steps if any(p.startswith(f"{name}/") for p in paths))
-        return {name: self.steps[name] for name in sorted(needed)}
+    def axes(self) -> View:
+        return View("axes", lambda X, _: learn_projection(X, _MOST_AXES), self)
 
-    def _input(self, name: str) -> Any:
-        parent = name.rpartition("/")[0]
-        return self[parent] if parent else self.parts
+    def first(self, count: int) -> View:
+        return View(f"first{count}", lambda X, _: directions.first(X, count), self)
 
-    def _make(self, name: str) -> Matrix:
-        return self.steps[name](self._input(name))
+    def white(self) -> View:
+        return View("white", lambda X, _: directions.white(X), self)
 
+    def unit(self) -> View:
+        """Rows of length 1, so that only the angles between them count."""
+        return View("unit", lambda X, _: directions.UnitRows(), self)
 
-class LearningViews(Views):
-    """The views of the rows being fitted. Each step is learned when it is first needed."""
-
-    def __init__(self, parts: Parts, n_classes: int, seed: int, positions: Matrix = None) -> None:
-        super().__init__(parts, {}, positions)
-        self.n_classes, self.seed = n_classes, seed
-
-    def rng(self, purpose: str) -> np.random.Generator:
-        """A generator that does not depend on the order in which threads ask."""
-        return np.random.default_rng([self.seed, zlib.crc32(purpose.encode())])
-
-    def graph(self, name: str) -> RowGraph:
-        """The graph of a view such as "scaled/axes/neighbors7"."""
-        self[name]
-        step = self.steps[self.canonical(name)]
-        assert isinstance(step, Neighbors)
-        return step.graph
-
-    def _make(self, name: str) -> Matrix:
-        X, (parent, _, last) = self._input(name), name.rpartition("/")
-        kind, number = re.findall(r"(\D+)(\d*)", last)[0]
-        if kind == "neighbors":
-            graph = row_graph(X, len(X), None, int(number), None)
-            self.steps[name] = Neighbors(graph)
-            return one_hot_rows(graph.nodes, len(graph.rows))
-        step = self._learn(kind, int(number or 0), parent, X)
-        values = step(X)
-        spread = float(np.sqrt(sample_rows(values, 4000).var(axis=0).sum()))
-        self.steps[name] = step = Centered(
-            step, values.mean(axis=0), spread if spread > 1e-9 else 1
-        )
-        return step.center_values(values)
-
-    def _learn(self, kind: str, number: int, parent: str, X: Any) -> Step:
-        if not parent:
-            scale = _SCALES.get("scaled" if kind == "columns" else kind)
-            return scales.learn_blend(X, scale, with_vectors=kind != "columns")
-        if kind == "axes":
-            return learn_projection(X, number or AXES)
-        if kind == "first":
-            return directions.first(X, number)
-        if kind == "local":
-            graph = self.graph(f"{parent}/neighbors7")
+    def locally_white(self) -> View:
+        def learn(X: np.ndarray, table: Representation) -> Step:
+            graph = table.graph(self.neighbors(7))
             return directions.locally_white(X[graph.rows], graph.weights)
-        if kind in ("related", "white"):
-            return getattr(directions, kind)(X)
-        sizes, settings = _mixture_settings(self.n_classes)[kind]
-        return learn_mixtures(X, sizes, self.rng(f"{parent}/{kind}"), **settings)
+
+        return View("local", learn, self)
+
+    def neighbors(self, count: int) -> View:
+        def learn(X: np.ndarray, _: Representation) -> Step:
+            return Neighbors(row_graph(X, len(X), None, count, None))
+
+        return View(f"neighbors{count}", learn, self)
+
+    def clusters(self, family: Clusters, n_classes: int) -> View:
+        """Each row's memberships in about ten mixtures."""
+        n_classes, kind = min(n_classes, _MOST_CLASSES), family.name.lower()
+
+        def learn(X: np.ndarray, table: Representation) -> Step:
+            (shrinkage, softness), rng = family.value, table.rng(f"{self.name}/{kind}")
+            sizes, tied = family.sizes(n_classes), family is Clusters.TIED
+            return learn_mixtures(X, sizes, rng, tied=tied, shrinkage=shrinkage, softness=softness)
+
+        return View(f"{kind}{n_classes}", learn, self)
+
+
+def _scale(name: str, scale: Any, with_vectors: bool = True) -> View:
+    return View(name, lambda parts, _: scales.learn_blend(parts, scale, with_vectors))
+
+
+SCALED, STANDARD = _scale("scaled", scales.scaled), _scale("standard", scales.standard)
+RANGES, RANKS = _scale("range", scales.by_range), _scale("rank", scales.ranks)
+LOGS = _scale("log", scales.logs)
+SCALES = SCALED, STANDARD, RANGES, RANKS, LOGS
+VECTORS, COLUMNS = _scale("vectors", None), _scale("columns", scales.scaled, with_vectors=False)
+AXES, RELATED = SCALED.axes(), SCALED.related().axes()
+WORDS = View("words")
+NUMBERS = View("numbers")
+"""All features side by side, with the columns in their own units."""
+POSITIONS = View("position")
+"""Each row as a node of the user's graph."""

@@ -53,7 +53,8 @@ class Run:
         The address of a Dask cluster that shares out partitions, or "local".
     **options
         method, seed, encoding, sheet, unlabeled, keep_case, numeric_classes, id, edges, ignore,
-        features and text_model, as on the command line. The folder keeps each until it is passed
+        features, text_model and class_shares (a dict), as on
+        the command line. The folder keeps each until it is passed
         again, and None resets it (but turns the text model off).
 
     Attributes
@@ -127,7 +128,7 @@ class Run:
         """Learn from all labels and answers, and write every row with its label."""
         from fewlabel.run.steps.label import label  # Only the steps that fit load scikit-learn.
 
-        return self._step(label, abandon_audit, reads_source=True)
+        return self._step(label, self._memory, abandon_audit, reads_source=True)
 
     def labeled(self) -> Frame:
         """The labeled table as a frame. A pandas source keeps its index and its types."""
@@ -194,6 +195,7 @@ class Run:
     def _begin(self, folder: Path, scheduler: str | None, claim: Claim | None) -> None:
         self.folder, self.scheduler, self.notes = folder, scheduler, list[str]()
         self._claim, self._pandas_frame = claim, None
+        self._memory: dict[str, Any] = {}
 
     def _as_frame(self, frame: pl.DataFrame) -> Frame:
         return frame if self._pandas_frame is None else frame.to_pandas()
@@ -202,7 +204,7 @@ class Run:
         from fewlabel.run.steps.suggest import suggest
 
         check_number("rows", rows, 1, whole=True)
-        suggested = self._step(suggest, int(rows), form, reads_source=True)
+        suggested = self._step(suggest, self._memory, int(rows), form, reads_source=True)
         return replace(suggested, result=self._noted(suggested.result))
 
     def _audit(self, rows: int, max_error: float, form: str | None) -> Drawn:

@@ -2,6 +2,7 @@
 
 import shlex
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, fields
 from pathlib import Path
 from typing import Any
@@ -28,6 +29,7 @@ class Source:
     ignore: Sequence[str] = ()
     features: Sequence[str] = ()
     text_model: str = TEXT_MODEL
+    share: Sequence[str] = ()
 
 
 DEFAULTS: dict[str, Any] = {field.name: field.default for field in fields(Source)[2:]}
@@ -35,6 +37,11 @@ DEFAULTS: dict[str, Any] = {field.name: field.default for field in fields(Source
 
 def checked_options(options: Mapping[str, Any]) -> dict[str, Any]:
     """Options in plain types that can be stored. None stands for the default."""
+    if "class_shares" in (options := dict(options)):  # Python's name for it, as in the estimators.
+        shares = options.pop("class_shares") or {}
+        if not isinstance(shares, Mapping):
+            raise InputError("class_shares must be a dict, such as {'fraud': 0.03}.")
+        options["share"] = [f"{name}={share}" for name, share in shares.items()]
     if unknown := set(options) - set(DEFAULTS):
         raise InputError(
             f"There is no option {listing(unknown)}. The options are {listing(DEFAULTS, 20)}."
@@ -67,6 +74,14 @@ def as_flags(
         values = value if isinstance(value, list | tuple) else [value]
         words += [flag] if value is True else [f"{flag} {quote(each)}" for each in values]
     return " ".join(words)
+
+
+def as_share(text: str, option: str) -> float:
+    with suppress(ValueError):
+        share = round(float(text.removesuffix("%")) / (100 if text.endswith("%") else 1), 12)
+        if 0 < share < 1:
+            return share
+    raise InputError(f"{option} is {text!r}. Write a share between 0 and 1, such as 0.05 or 5%.")
 
 
 def default_folder(source: Path) -> Path:

@@ -31,6 +31,7 @@ def _reworded(part: re.Match[str]) -> str:
         verb = {"Run ": "Call ", "run ": "call "}.get(part["verb"], "")
         return f"{verb}run.{part['command']}()"
     name = (part["forgotten"] or part["option"] or "").replace("-", "_")
+    name = "class_shares" if name == "share" else name
     if not name:
         return part[0]
     if part["forgotten"]:

@@ -8,21 +8,22 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from fewlabel.errors import counted
+from fewlabel.errors import InputError, counted, listing
 from fewlabel.run.answers.sheets import Answers
 from fewlabel.run.answers.store import Answer
 from fewlabel.run.answers.tally import tally, unused_note
 from fewlabel.run.folder.folder import RunFolder
+from fewlabel.run.options import as_share
 from fewlabel.run.source.dataset import Dataset, read_dataset
 from fewlabel.run.source.links import read_links
-from fewlabel.run.source.target import label_texts, read_target
+from fewlabel.run.source.target import class_key, label_texts, read_target
 from fewlabel.run.workers import Map
 from fewlabel.targets.labels import Labels
 
 
 @dataclass(frozen=True)
 class Problem:
-    """`labels`, `links` and `asked` go by the rows of `data.cells`."""
+    """All goes by the rows of `data.cells`. The `sampled` ones among those `asked` were random."""
 
     data: Dataset
     labels: Labels
@@ -30,6 +31,7 @@ class Problem:
     links: Any
     notes: list[str]
     asked: Collection[int] = ()
+    sampled: Collection[int] = ()
 
     @classmethod
     def of(cls, data: Dataset) -> "Problem":
@@ -52,6 +54,26 @@ class Problem:
         return {"text_model": source.text_model, "features": named}
 
     @property
+    def class_shares(self) -> dict[int, float] | str:
+        """The shares that the user stated, by the classes' codes."""
+        source, names, shares = self.data.source, self.labels.classes.tolist(), {}
+        codes = {class_key(name, source.keep_case): code for code, name in enumerate(names)}
+        for name, _, share in (each.rpartition("=") for each in source.share):
+            if class_key(name, source.keep_case) not in codes:
+                raise InputError(
+                    f"--share needs a class that has a label, as in fraud=3%, and {name or share!r} "
+                    f"is none of {listing(names)}. Correct it, or pass --forget share."
+                )
+            shares[codes[class_key(name, source.keep_case)]] = as_share(share.strip(), "--share")
+        if sum(shares.values()) > 1.02 or (
+            len(shares) == len(names) and sum(shares.values()) < 0.98
+        ):
+            raise InputError(
+                f"The shares in --share add up to {sum(shares.values()):.0%}. Correct them."
+            )
+        return shares or "auto"
+
+    @property
     def y(self) -> np.ndarray:
         """Each row's position in `labels.classes`, or NaN."""
         return np.where(self.labels.codes < 0, np.nan, self.labels.codes)
@@ -67,7 +89,9 @@ def read_problem(
     found = index.find(keys, data)
     data = data.including(list(found.values()))
     rows = dict(zip(found, data.held(list(found.values())).tolist(), strict=True))
-    problem = replace(Problem.of(data), asked=list(rows.values()))
+    drawn = {*answers.store.drawn, *(key for audit in folder.record.audits for key in audit.keys)}
+    sampled = [row for key, row in rows.items() if key in drawn]
+    problem = replace(Problem.of(data), asked=list(rows.values()), sampled=sampled)
 
     by_row, unused, hidden = defaultdict[int, list[Answer]](list), list[Answer](), set(withheld)
     for key, given in answers.store.standing().items():

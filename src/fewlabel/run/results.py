@@ -25,7 +25,10 @@ class Suspect:
 
 @dataclass(frozen=True)
 class LabelSummary(Displayed):
-    """What `label` did. The errors are estimates, and None where there is none."""
+    """What `label` did. The errors are estimates, and None where there is none.
+
+    Most fields are those of `fewlabel.auto.Summary`.
+    """
 
     output: str
     report: str
@@ -39,6 +42,10 @@ class LabelSummary(Displayed):
     labels_only_error: float | None
     unlabeled_helped: bool | None
     unfamiliar_rows: int
+    class_shares: dict[str, float]
+    shares_in_doubt: bool
+    one_sided: bool
+    unseen_share: float | None
     suspect_labels: list[Suspect]
     weights: dict[str, float]
     classes: list[ClassCount]

@@ -1,8 +1,11 @@
 """The sentences that the page and the command line share. An estimate is never a guarantee."""
 
 import math
+from collections.abc import Iterator
 
 from fewlabel.run.results import Guarantee, LabelSummary
+
+_UNSEEN = 0.05
 
 
 def percent(share: float) -> str:
@@ -25,7 +28,24 @@ def estimate(summary: LabelSummary) -> list[str]:
         f"About {percent(summary.estimated_error)} of the {summary.predicted:,} predicted labels "
         "are wrong.",
         f"The likely range is {low} to {high}. This is an estimate, and can be off.",
+        *_cautions(summary),
     ]
+
+
+def _cautions(summary: LabelSummary) -> Iterator[str]:
+    """What a true headline would still hide."""
+    if (summary.unseen_share or 0) >= _UNSEEN:
+        yield (
+            f"More classes are likely: about {percent(summary.unseen_share or 0)} of the rows may "
+            "belong to classes with no label yet. Run suggest to find them."
+        )
+    if summary.one_sided:
+        yield "The labels seem to cover only one part of the table. Run suggest to cover the rest."
+    if summary.shares_in_doubt:
+        yield (
+            "The labels leave in doubt how common each class is. State what you know with --share, "
+            "or run suggest, which adds random rows that settle it."
+        )
 
 
 def guarantee(result: Guarantee) -> list[str]:

@@ -26,8 +26,13 @@ __all__ = ["load", "save"]
 def save(model: Any, path: str | os.PathLike[str]) -> None:
     """Store a fitted model. A file that is already at `path` is replaced whole or not at all."""
     check_is_fitted(model)
-    records = as_records(model)
-    with replacing(Path(path)) as draft:
+    store(model, Path(path))
+
+
+def store(value: Any, path: Path) -> None:
+    """The same for any type of the schema."""
+    records = as_records(value)
+    with replacing(path) as draft:
         archive.write(records, draft)
 
 

@@ -42,7 +42,8 @@ TYPES = {
     # Estimators
     "AutoClassifier": Stored(
         "auto.classifier:AutoClassifier",
-        f"{_CLASSIFIER} random_state graph_only_ labeler_ summary_",
+        f"{_CLASSIFIER} class_shares extra_members warm_start random_state graph_only_ "
+        "labeler_ summary_",
     ),
     "Autoencoder": Stored(
         "neural.autoencoder:Autoencoder", f"text_model {_READER} {_SCALED} {_NETWORK} {_OUTPUT}"
@@ -98,10 +99,12 @@ TYPES = {
     ),
     # The default's parts
     "Weighted": Stored("representation.directions:Weighted", "factors"),
-    "Familiarity": Stored("auto.familiarity:Familiarity", "index radius"),
-    "Committee": Stored("auto.labeler:Committee", "vote predictors temperature"),
+    "UnitRows": Stored("representation.directions:UnitRows"),
+    "Familiarity": Stored("auto.familiarity:Familiarity", "index radius view"),
+    "Kept": Stored("representation.core:Kept", "digest values"),
     "Labeler": Stored(
-        "auto.labeler:Labeler", "preparation steps committee labels_only familiarity"
+        "auto.labeler:Labeler",
+        "preparation steps committee=vote labels_only=supervised familiarity",
     ),
     "Mixtures": Stored("representation.mixtures:Mixtures", "coefficients n_axes tied softness"),
     "Preparation": Stored(
@@ -115,13 +118,15 @@ TYPES = {
     "Summary": Stored(
         "auto.summary:Summary",
         "estimated_error estimated_error_interval labels_only_error unlabeled_helped weights "
-        "suspect_labels unfamiliar_rows",
+        "suspect_labels unfamiliar_rows class_shares shares_in_doubt one_sided unseen_share",
     ),
     "SuspectLabel": Stored("auto.summary:SuspectLabel", "row given likelier confidence"),
-    "Predictor": Stored("auto.task:Predictor", "scorers"),
-    "Centered": Stored("representation.views:Centered", "step center spread"),
+    "Probabilities": Stored("auto.members.extra:Probabilities", "classifier n_classes"),
+    "Centered": Stored("representation.representation:Centered", "step center spread"),
     "Neighbors": Stored("representation.views:Neighbors", "graph"),
-    "Vote": Stored("auto.vote:Vote", "gains biases weights sharpness offsets"),
+    "Vote": Stored(
+        "auto.vote:Vote", "scorers gains biases weights sharpness offsets temperature pooling floor"
+    ),
     # Columns and scales
     "Category": Stored("features.columns:Category", "seen values"),
     "Code": Stored("features.columns:Code", "seen parts common"),

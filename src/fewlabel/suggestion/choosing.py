@@ -1,6 +1,7 @@
 """The rows most worth labeling next."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -10,7 +11,6 @@ from fewlabel.auto.classifier import AutoClassifier, neighborhoods
 from fewlabel.defaults import TEXT_MODEL
 from fewlabel.errors import check_number
 from fewlabel.features.encoder import Parts
-from fewlabel.features.inputs import read_parts
 from fewlabel.graph.building import check_graph
 from fewlabel.numerics.matrix import distinct_rows
 from fewlabel.process import settings_kept
@@ -60,26 +60,51 @@ def suggest(
     """
     check_number("rows", rows, 1, whole=True)
     model = AutoClassifier(
-        text_model=text_model, features=features, unlabeled=unlabeled, random_state=random_state
+        warm_start=True,
+        text_model=text_model,
+        features=features,
+        unlabeled=unlabeled,
+        random_state=random_state,
     )
+    return choose(model, X, y, rows, graph, exclude).rows
+
+
+@dataclass(frozen=True)
+class Choice:
+    """The rows to ask about, and the mask of those among them that were drawn at random."""
+
+    rows: np.ndarray
+    random: np.ndarray
+
+
+def choose(
+    model: AutoClassifier,
+    X: Any,
+    y: Any,
+    rows: int,
+    graph: Any,
+    exclude: Sequence[int] | np.ndarray,
+    sampled: Any = None,
+) -> Choice:
+    """As `suggest`, with a warm `model`. `sampled` is as for its `fit`."""
     X = neighborhoods(check_graph(graph)) if X is None and graph is not None else X
     y = np.full(np.shape(X)[0], np.nan) if y is None else as_vector(y, X)
     check_consistent_length(X, y)
-    labeled = is_labeled(y, settle_marker(y, unlabeled))
+    labeled = is_labeled(y, settle_marker(y, model.unlabeled))
     taken = labeled.copy()
     taken[np.asarray(exclude, int)] = True
     if taken.all():
-        return np.arange(0)
-    rng = np.random.default_rng(check_random_state(random_state).randint(2**31))
+        return Choice(np.arange(0), np.zeros(0, bool))
+    rng = np.random.default_rng(check_random_state(model.random_state).randint(2**31))
     # Only which rows are labeled matters to the encoder.
-    parts = read_parts(model, X, Labels(np.zeros(1), labeled - 1))
+    parts = model._read(X, Labels(np.zeros(1), labeled - 1))
     pool = _Pool(parts, may_be_words(model.encoder_), taken, rng)
 
     n_classes = len(set(y[labeled].tolist()))
     explore = rows if n_classes < 2 else np.clip(_EXPLORED - taken.sum(), 0, rows)
     pool.take_typical(np.arange(len(y)), int(explore))
     if len(pool.chosen) < rows and n_classes > 1:
-        model.fit(X, y, graph=graph)
+        model.fit(X, y, graph=graph, sampled=sampled)
         unfamiliar = model.summary_.unfamiliar_rows
         share = len(unfamiliar) / (~labeled).sum()
         wanted = min(round(4 * share * rows + 0.4), (rows - len(pool.chosen) + 1) // 2)
@@ -89,7 +114,8 @@ def suggest(
         margins[unfamiliar] = 1
         pool.take_doubtful(margins, rows - len(pool.chosen))
     rest = rng.permutation(np.flatnonzero(~pool.taken))  # Only if too few rows differ.
-    return np.concatenate([pool.chosen, rest])[:rows].astype(int)
+    chosen = np.concatenate([pool.chosen, rest])[:rows].astype(int)
+    return Choice(chosen, np.zeros(len(chosen), bool))
 
 
 class _Pool:

@@ -52,6 +52,13 @@ class Labels:
         codes[rows] = -1
         return Labels(self.classes, codes)
 
+    def folds(self, count: int, rng: np.random.Generator | None = None) -> list[np.ndarray]:
+        """The labeled rows, with each class dealt out evenly. One alone in its class is in none."""
+        rows = self.labeled[self.counts[self.given] > 1]
+        rows = rows if rng is None else rng.permutation(rows)
+        rows = rows[np.argsort(self.codes[rows], kind="stable")]
+        return [np.sort(rows[fold::count]) for fold in range(min(count, len(rows)))]
+
     def sample_labeled(self, most: int, rng: np.random.Generator) -> np.ndarray:
         """Labeled rows in random order: the first of each class, and then the next ones."""
         order = rng.permutation(self.labeled)

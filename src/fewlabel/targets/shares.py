@@ -1,6 +1,7 @@
 """How common each class is, and how a model is held to that."""
 
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
@@ -10,7 +11,7 @@ from scipy.special import gammaln, softmax
 from fewlabel.errors import InputError, listing
 from fewlabel.targets.labels import Labels
 
-PRIOR_STRENGTHS = 2.0 ** np.arange(-1, 8)
+_PRIOR_STRENGTHS = 2.0 ** np.arange(-1, 8)
 LOOSE = 1.5
 """The firmness for a method that refits to its own labels, and so amplifies any push."""
 
@@ -56,28 +57,51 @@ class Shares:
 
 def class_shares(labels: Labels, given: Any = "auto", firmness: float = 5.0) -> Shares:
     """Shares from the labels ("auto"), from the user (held exactly), or not held at all (None)."""
-    if given is None or (isinstance(given, str) and given == "auto"):
-        return Shares(estimate_shares(labels.counts), 0 if given is None else firmness)
+    stated, estimated = stated_shares(labels, given), estimate_shares(labels.counts)
+    if np.isnan(stated).all():
+        return Shares(estimated, 0 if given is None else firmness)
+    return Shares(with_stated(estimated, stated), np.inf)
+
+
+def stated_shares(labels: Labels, given: Any) -> np.ndarray:
+    """The user's share of each class, or NaN where there is none."""
     classes = labels.classes.tolist()
-    if isinstance(given, Mapping):
-        given = [given[name] for name in classes] if set(given) == set(classes) else []
-    values = np.asarray([] if isinstance(given, str) else given, dtype=float)
-    if values.shape != (len(classes),) or not np.all((values > 0) & np.isfinite(values)):
+    if given is None or (isinstance(given, str) and given == "auto"):
+        return np.full(len(classes), np.nan)
+    values, is_named = np.empty(0), isinstance(given, Mapping)
+    with suppress(TypeError, ValueError):
+        values = np.array(list(given.values()) if is_named else given, dtype=float)
+    fits = set(given) <= set(classes) if is_named else values.shape == (len(classes),)
+    if not (fits and len(values) and np.all((values > 0) & np.isfinite(values))):
         raise InputError(
             "class_shares must be 'auto', None, or a positive number for each of the classes "
-            f"{listing(classes)}, as a list or a dict."
+            f"{listing(classes)}, as a list or a dict. A dict may leave some out."
         )
-    return Shares(values / values.sum(), np.inf)
+    if len(values) < len(classes) and values.sum() >= 1:
+        raise InputError(
+            f"The stated shares add up to {values.sum():g}, which leaves nothing for the other "
+            "classes. Write them as fractions of 1, such as 0.03."
+        )
+    values = values / values.sum() if len(values) == len(classes) else values
+    by_name = dict(zip(given if is_named else classes, values, strict=True))
+    return np.array([by_name.get(name, np.nan) for name in classes])
 
 
-def estimate_shares(counts: np.ndarray, leaning: Any = 0.0) -> np.ndarray:
+def with_stated(shares: np.ndarray, stated: np.ndarray) -> np.ndarray:
+    """The classes with no stated share keep their proportions, and divide what is left."""
+    is_open = np.isnan(stated)
+    return np.where(
+        is_open, shares * (1 - np.nansum(stated)) / (shares[is_open].sum() or 1), stated
+    )
+
+
+def estimate_shares(counts: np.ndarray) -> np.ndarray:
     """The labeled counts, shrunk toward equal as far as they look like a draw from equal shares.
 
     This is the posterior mean under a Dirichlet prior whose strength is itself uncertain.
-    `leaning` is the log prior of each strength in `PRIOR_STRENGTHS`.
     """
-    strengths = PRIOR_STRENGTHS[:, None]
+    strengths = _PRIOR_STRENGTHS[:, None]
     totals = len(counts) * strengths
     evidence = gammaln(totals) - gammaln(totals + counts.sum())
     evidence += (gammaln(strengths + counts) - gammaln(strengths)).sum(axis=1, keepdims=True)
-    return softmax(evidence[:, 0] + leaning) @ ((counts + strengths) / (counts.sum() + totals))
+    return softmax(evidence[:, 0]) @ ((counts + strengths) / (counts.sum() + totals))

@@ -1,85 +1,71 @@
 """Members that are judged by cross-validation: each is fitted once for every fold."""
 
-from functools import partial
+from dataclasses import replace
 
 import numpy as np
-from scipy import linalg
-from scipy.special import softmax
-from sklearn import config_context
-from sklearn.tree import ExtraTreeClassifier
 
-from fewlabel.auto.members.diffusion import graph_filter
 from fewlabel.auto.members.ridge import fit_nearness
-from fewlabel.auto.task import FOLDS, Opinion, Predictor, Scorer, Task
+from fewlabel.auto.task import FOLDS, Ballot, Scorer, Task
 from fewlabel.numerics.em import run_em
-from fewlabel.numerics.forest import Forest
 from fewlabel.numerics.gaussians import GaussianFamily
-from fewlabel.numerics.linear import Linear, Softmax, cross_entropy, fit_linear
-from fewlabel.numerics.matrix import sample_rows, sum_by
+from fewlabel.numerics.linear import Softmax, fit_logistic
+from fewlabel.numerics.matrix import sample_rows
+from fewlabel.numerics.stump_vote import StumpVote, learn_cuts, weigh_stumps
+from fewlabel.numerics.trees import grow_forest
+from fewlabel.representation.views import View
 from fewlabel.targets.labels import Labels
 from fewlabel.targets.shares import Shares
 
 _TREES = 100
-_SAMPLE_ROWS = 4000
+_SAMPLE_ROWS = 1500
 
 
-def logistic(task: Task, view: str) -> Opinion:
-    X = task.views[view]
-    start = Linear.zeros(X.shape[1], len(task.shares))
+def logistic(task: Task, view: View) -> Ballot:
+    X = task.table[view]
 
     def fit(labels: Labels) -> Scorer:
-        loss = partial(cross_entropy, one_hot=labels.one_hot * _balance(task, labels))
         # A view has a total variance of 1, so this is C = 1 on standardized columns.
-        return Softmax(fit_linear(X[labels.labeled], loss, X.shape[1], start, 1e-3, 50))
+        weights = _balance(task, labels)
+        return Softmax(
+            fit_logistic(X, labels, X.shape[1], class_weights=weights, tol=1e-3, max_iter=50)
+        )
 
-    return task.opinion(view, fit)
+    return task.cross_fit(view, fit)
 
 
-def forest(task: Task, view: str) -> Opinion:
+def forest(task: Task, view: View) -> Ballot:
     """Extremely randomized trees. Those of all folds together are the final forest."""
-    X, n_classes = task.views[view], len(task.shares)
-    seeds = np.random.RandomState(task.views.rng(view).integers(2**32))
-    columns = max(1, min(X.shape[1] // 2, 100))
-    trees = []
-
-    def fit(labels: Labels) -> Scorer:
-        # scikit-learn warns of fewer than two rows a class, so some repeat with no weight.
-        rows = np.resize(labels.labeled, max(len(labels.labeled), 2 * n_classes))
-        values, codes = np.asfortranarray(X[rows], "f4"), labels.codes[rows]
-        weights = _balance(task, labels)[codes]
-        weights[len(labels.labeled) :] = 0
-        with config_context(skip_parameter_validation=True, assume_finite=True):
-            grown = [
-                ExtraTreeClassifier(max_features=columns, random_state=seeds).fit(
-                    values, codes, weights, check_input=False
-                )
-                for _ in range(_TREES // FOLDS)
-            ]
-        trees.extend(grown)
-        return Forest.of(grown, n_classes)
-
-    held_out = task.cross_fit(view, fit)
-    for _ in range(FOLDS - len(task.folds)):
-        fit(task.labels)
-    return Opinion(Predictor({view: Forest.of(trees, n_classes)}), held_out)
+    X, labels, folds = task.table[view], task.labels, list(task.folds())
+    each = [without for _, without in folds] + [labels] * (FOLDS - len(folds))
+    weights = [_balance(task, f)[labels.given] * (f.codes[labels.labeled] >= 0) for f in each]
+    tried, seed = max(1, min(X.shape[1] // 2, 100)), int(task.table.rng(view.name).integers(2**31))
+    by_tree = np.repeat(weights, _TREES // FOLDS, axis=0)
+    trees = grow_forest(X[labels.labeled], labels.given, by_tree, task.n_classes, tried, seed)
+    held_out = np.zeros((len(task.anchors), task.n_classes))
+    for (fold, _), roots in zip(folds, np.split(trees.roots, FOLDS), strict=False):
+        held_out[fold] = replace(trees, roots=roots)(X[task.anchors[fold]])
+    return Ballot({task.table.name(view): trees}, held_out)
 
 
-def gaussian_em(task: Task, view: str, kind: str, shrinkage: float = 1) -> Opinion:
-    X, width = task.views[view], task.views[view].shape[1]
+def gaussian_em(
+    task: Task, view: View, kind: str, shrinkage: float = 1, firmness: float = 5
+) -> Ballot:
+    """With no `firmness`, the classes' shares are free."""
+    X, width = task.table[view], task.table[view].shape[1]
     family = GaussianFamily(kind, shrinkage * width, 1 / width, width)
-    shares = Shares(task.shares, 5.0)
+    shares = Shares(task.shares, firmness)
     unlabeled = X[sample_rows(task.labels.unlabeled, _SAMPLE_ROWS)]
 
     def fit(labels: Labels) -> Scorer:
         rows, start = (X[labels.labeled], labels.one_hot, unlabeled), np.arange(len(labels.given))
         return run_em(family, *rows, weight=1, shares=shares, start=start, tol=1e-3, max_iter=10)
 
-    return task.opinion(view, fit)
+    return task.cross_fit(view, fit)
 
 
-def telling_columns(task: Task, view: str) -> Opinion:
+def telling_columns(task: Task, view: View) -> Ballot:
     """Nearness, with each column weighed by the share of its variance that the classes explain."""
-    X = task.views[view]
+    X = task.table[view]
 
     def fit(labels: Labels) -> Scorer:
         rows = X[labels.labeled] - X[labels.labeled].mean(axis=0)
@@ -88,46 +74,20 @@ def telling_columns(task: Task, view: str) -> Opinion:
         chance = (len(labels.classes) - 1) / len(rows)
         return fit_nearness(task, X, labels.codes, np.maximum(explained - chance, 0) + chance / 10)
 
-    return task.opinion(view, fit)
+    return task.cross_fit(view, fit)
 
 
-def discriminant(task: Task, view: str, keep: float) -> Opinion:
-    """Nearness along the directions that part a first guess at every row's class.
-
-    The other directions keep `keep` of their weight.
-    """
-    X = task.views[view]
+def stumps(task: Task, view: View) -> Ballot:
+    """The self-learner's own vote over all stumps. Its rounds of self-learning are too slow here."""
+    X, name = task.table[view], task.table.name(view)
+    cuts = task.table.kept.once(f"{name} cuts", lambda: learn_cuts(X, np.arange(len(X))))
+    crossings = task.table.made.once(f"{name} crossings", cuts.crossings)
 
     def fit(labels: Labels) -> Scorer:
-        key = "discriminant", view, labels.labeled.tobytes()
-        ratios, axes = task.views.once(key, lambda: _discriminant_axes(task, view, labels))
-        return fit_nearness(task, X, labels.codes, axes * np.sqrt(keep + ratios / (1 + ratios)))
+        bins, weights = cuts(X[labels.labeled]), np.ones(len(labels.labeled))
+        return StumpVote(cuts, weigh_stumps(bins, crossings, labels.one_hot, weights))
 
-    return task.opinion(view, fit)
-
-
-def _discriminant_axes(task: Task, view: str, labels: Labels) -> tuple[np.ndarray, np.ndarray]:
-    """Each axis's ratio of the variance between classes to that within them, and the axes."""
-    X, neighbors = task.views[view], f"{view}/neighbors7"
-    nodes, rows = task.views[neighbors].indices, labels.sample(2000, task.views.rng(view))
-    sources = labels.one_hot - labels.one_hot.mean(axis=0)
-    sources = sum_by(nodes[labels.labeled], sources, nodes.max() + 1)
-    spread = graph_filter(task, neighbors)(lambda L: 1 / (L + 0.04), sources, 0.2)[nodes[rows]]
-    near = fit_nearness(task, X, labels.codes, np.ones(X.shape[1]))(X[rows])
-    scores = 3 * _standardized(_standardized(spread) + _standardized(near))
-    guesses = softmax(scores + Shares(task.shares, 5.0).offsets(scores), axis=1)
-    guesses[labels.codes[rows] >= 0] = labels.one_hot
-    X = X[rows] - X[rows].mean(axis=0)
-    sums = guesses.T @ X
-    between = sums.T @ (sums / guesses.sum(axis=0)[:, None])
-    within = X.T @ X - between
-    within += (0.1 * np.trace(within) / len(within) + 1e-6 * len(X)) * np.eye(len(within))
-    ratios, axes = linalg.eigh(between, within)
-    return np.maximum(ratios, 0), axes
-
-
-def _standardized(scores: np.ndarray) -> np.ndarray:
-    return (scores - scores.mean(axis=0)) / (np.sqrt(scores.var(axis=0).sum()) + 1e-12)
+    return task.cross_fit(view, fit)
 
 
 def _balance(task: Task, labels: Labels) -> np.ndarray:

@@ -1,26 +1,46 @@
 """Members that are ridge regressions. Their leave-one-out scores cost no second fit.
 
-Each kernel is centered over all rows, labeled or not, and scaled to a mean diagonal of 1.
+Each kernel is centered over all rows, labeled or not, and scaled to a mean diagonal of 1. So the
+regression's intercept is its mean over the table, which is an estimate of the classes' shares.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 from scipy import linalg, sparse
 
-from fewlabel.auto.task import Opinion, Predictor, Scorer, Task
+from fewlabel.auto.task import Ballot, Scorer, Task
 from fewlabel.numerics.linear import Linear
-from fewlabel.numerics.matrix import dense, sample_rows, squared_distances, squared_norms
+from fewlabel.numerics.matrix import Matrix, dense, sample_rows, squared_distances, squared_norms
 from fewlabel.numerics.threads import batches
+from fewlabel.representation.views import View
 
 _REFERENCE_ROWS = 200
+_INTERCEPT = 1.0
+"""The prior variance of the intercept, beside the kernel's 1."""
 
 
-def solve_ridge(K: np.ndarray, Y: np.ndarray, ridge: float) -> tuple[np.ndarray, np.ndarray]:
-    """Each row's coefficients, and its scores from a fit to the other rows."""
-    inverse = np.linalg.inv(K + ridge * np.eye(len(K)))
+@dataclass(frozen=True)
+class Solution:
+    """The anchors' coefficients and held-out scores, without the intercept, which gives `shares`."""
+
+    coefficients: np.ndarray
+    held_out: np.ndarray
+    shares: np.ndarray
+
+    def ballot(self, scorers: dict[str, Scorer]) -> Ballot:
+        return Ballot(scorers, self.held_out, self.shares)
+
+
+def solve_ridge(task: Task, K: np.ndarray, ridge: float) -> Solution:
+    """For a kernel between the task's anchors."""
+    inverse, Y = np.linalg.inv(K + _INTERCEPT + ridge * np.eye(len(K))), task.targets(task.anchors)
     coefficients = inverse @ Y
-    return coefficients, Y - coefficients / np.diag(inverse)[:, None]
+    misses, intercept = coefficients / np.diag(inverse)[:, None], _INTERCEPT * coefficients.sum(0)
+    intercepts = intercept - _INTERCEPT * inverse.sum(axis=1, keepdims=True) * misses
+    return Solution(coefficients, Y - misses - intercepts, task.shares + intercept)
 
 
 def centered(K: np.ndarray, means: np.ndarray, mean: float) -> np.ndarray:
@@ -28,35 +48,44 @@ def centered(K: np.ndarray, means: np.ndarray, mean: float) -> np.ndarray:
     return K - means[:, None] - means + mean
 
 
-def linear(task: Task, *views: str, ridge: float) -> Opinion:
-    """Scores that are linear in the views, each of which counts alike."""
-    blocks = {view: task.views[view] for view in views}
-    X = blocks[views[0]]
-    if len(views) == 1 and not sparse.issparse(X) and X.shape[1] < len(task.labels.labeled):
-        return _narrow(task, views[0], ridge)
+def linear(task: Task, view: View, ridge: float, beside: Sequence[View] = ()) -> Ballot:
+    """Scores that are linear in one or more views, each of which counts alike."""
+    table, X = task.table, task.table[view]
+    if not beside and not sparse.issparse(X) and X.shape[1] < len(task.labels.labeled):
+        return _narrow(task, view, ridge)
+    blocks = {table.name(each): table[each] for each in (view, *beside)}
     K, centers, factors = np.zeros((len(task.anchors),) * 2), {}, {}
-    for view, X in blocks.items():
-        center, rows = X.mean(axis=0), X[task.anchors]
-        variance = squared_norms(X).mean() - center @ center
-        centers[view], factors[view] = center, 1 / (len(views) * max(variance, 1e-9))
-        K += factors[view] * centered(dense(rows @ rows.T), rows @ center, center @ center)
-    coefficients, held_out = solve_ridge(K, task.targets(task.anchors), ridge)
-    scorers: dict[str, Scorer] = {}
-    for view, X in blocks.items():
-        weights = X[task.anchors].T @ coefficients
-        weights = factors[view] * (weights - np.outer(centers[view], coefficients.sum(axis=0)))
-        scorers[view] = Linear(weights, -centers[view] @ weights)
-    return Opinion(Predictor(scorers), held_out)
+    for name, X in blocks.items():
+        center, variance = table.made.once(("moments", name), partial(_moments, X))
+        centers[name], factors[name] = center, 1 / (len(blocks) * max(variance, 1e-9))
+        rows = X[task.anchors]
+        K += factors[name] * centered(dense(rows @ rows.T), rows @ center, center @ center)
+    solution, scorers = solve_ridge(task, K, ridge), dict[str, Scorer]()
+    for name, X in blocks.items():
+        weights = X[task.anchors].T @ solution.coefficients
+        weights = factors[name] * (weights - np.outer(centers[name], solution.coefficients.sum(0)))
+        scorers[name] = Linear(weights, -centers[name] @ weights)
+    return solution.ballot(scorers)
 
 
-def _narrow(task: Task, view: str, ridge: float) -> Opinion:
+def _moments(X: Matrix) -> tuple[np.ndarray, float]:
+    center = X.mean(axis=0)
+    return center, squared_norms(X).mean() - center @ center
+
+
+def _narrow(task: Task, view: View, ridge: float) -> Ballot:
     """With fewer columns than labels, the same fit needs only a columns-by-columns matrix."""
-    X, anchors = task.views[view][task.labels.labeled], task.views[view][task.anchors]
+    unit, labeled = np.sqrt(_INTERCEPT), task.labels.labeled
+    X, anchors = (
+        np.c_[task.table[view][r], np.full(len(r), unit)] for r in (labeled, task.anchors)
+    )
     inverse = np.linalg.inv(X.T @ X + ridge * np.eye(X.shape[1]))
-    weights = inverse @ (X.T @ task.targets(task.labels.labeled))
-    leverage = np.sum(anchors @ inverse * anchors, axis=1, keepdims=True)
-    held_out = (anchors @ weights - leverage * task.targets(task.anchors)) / (1 - leverage)
-    return Opinion(Predictor({view: Linear(weights, np.zeros(weights.shape[1]))}), held_out)
+    weights, pulls = inverse @ (X.T @ task.targets(labeled)), anchors @ inverse
+    leverage, Y = np.sum(pulls * anchors, axis=1, keepdims=True), task.targets(task.anchors)
+    misses = (Y - anchors @ weights) / (1 - leverage)
+    held_out = Y - misses - unit * (weights[-1] - pulls[:, -1:] * misses)
+    scorer = Linear(weights[:-1], np.zeros(task.n_classes))
+    return Ballot({task.table.name(view): scorer}, held_out, task.shares + unit * weights[-1])
 
 
 @dataclass(frozen=True)
@@ -77,37 +106,41 @@ class Nearness:
         return np.vstack([self.linear(_near(X[p], self.landmarks, self.smooth)) for p in parts])
 
 
-def nearness(task: Task, view: str, *, smooth: bool = False, ridge: float = 0.03) -> Opinion:
+class _NearnessKernel:
+    """The centered kernel between some rows of X. A sample of all rows stands for the table."""
+
+    def __init__(self, X: np.ndarray, rows: np.ndarray, metric: np.ndarray, smooth: bool) -> None:
+        self.metric, self.smooth, count = metric, smooth, len(rows)
+        self.landmarks = _measured(np.vstack([X[rows], sample_rows(X, _REFERENCE_ROWS)]), metric)
+        K = _near(self.landmarks, self.landmarks, smooth)
+        self.means, self.mean = K[:count, count:].mean(axis=1), K[count:, count:].mean()
+        self.variance = max(1 - self.mean, 1e-2)
+        self.K = centered(K[:count, :count], self.means, self.mean) / self.variance
+
+    def scorer(self, coefficients: np.ndarray) -> Nearness:
+        coefficients, others = coefficients / self.variance, len(self.landmarks) - len(self.K)
+        weights = np.vstack(
+            [coefficients, np.tile(-coefficients.sum(axis=0) / others, (others, 1))]
+        )
+        linear = Linear(weights, (self.mean - self.means) @ coefficients)
+        return Nearness(self.metric, self.smooth, self.landmarks, linear)
+
+
+def nearness(task: Task, view: View, smooth: bool = False, ridge: float = 0.03) -> Ballot:
     """Rows score by how near they are to each labeled row."""
-    X = task.views[view]
-    scorer, K = _nearness_kernel(X, task.anchors, np.ones(X.shape[1]), smooth)
-    coefficients, held_out = solve_ridge(K, task.targets(task.anchors), ridge)
-    return Opinion(Predictor({view: scorer(coefficients)}), held_out)
+    X = task.table[view]
+    kernel = _NearnessKernel(X, task.anchors, np.ones(X.shape[1]), smooth)
+    solution = solve_ridge(task, kernel.K, ridge)
+    return solution.ballot({task.table.name(view): kernel.scorer(solution.coefficients)})
 
 
 def fit_nearness(task: Task, X: np.ndarray, codes: np.ndarray, metric: np.ndarray) -> Nearness:
     """The same under a metric that was learned from `codes`, and so cannot leave one out."""
     rows = task.anchors[codes[task.anchors] >= 0]
     spread = np.sqrt(_measured(sample_rows(X, _REFERENCE_ROWS), metric).var(axis=0).sum())
-    scorer, K = _nearness_kernel(X, rows, metric / max(spread, 1e-9), smooth=False)
-    factor = linalg.cho_factor(K + 0.03 * np.eye(len(K)), check_finite=False)
-    return scorer(linalg.cho_solve(factor, task.targets(rows), check_finite=False))
-
-
-def _nearness_kernel(X: np.ndarray, rows: np.ndarray, metric: np.ndarray, smooth: bool) -> tuple:
-    """A function from coefficients to a scorer, and the kernel between `rows`."""
-    landmarks = _measured(np.vstack([X[rows], sample_rows(X, _REFERENCE_ROWS)]), metric)
-    K, count = _near(landmarks, landmarks, smooth), len(rows)
-    means, mean = K[:count, count:].mean(axis=1), K[count:, count:].mean()
-    variance = max(1 - mean, 1e-2)
-
-    def scorer(coefficients: np.ndarray) -> Nearness:
-        coefficients = coefficients / variance
-        others = np.tile(-coefficients.sum(axis=0) / (len(K) - count), (len(K) - count, 1))
-        weights = Linear(np.vstack([coefficients, others]), (mean - means) @ coefficients)
-        return Nearness(metric, smooth, landmarks, weights)
-
-    return scorer, centered(K[:count, :count], means, mean) / variance
+    kernel = _NearnessKernel(X, rows, metric / max(spread, 1e-9), smooth=False)
+    factor = linalg.cho_factor(kernel.K + _INTERCEPT + 0.03 * np.eye(len(rows)), check_finite=False)
+    return kernel.scorer(linalg.cho_solve(factor, task.targets(rows), check_finite=False))
 
 
 def _measured(X: np.ndarray, metric: np.ndarray) -> np.ndarray:

@@ -1,109 +1,153 @@
-"""The members of the vote. A new one is one line here."""
+"""The members of the vote. A new one is one line here: its name, its view, and how it is fitted."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
-from typing import Any
+from functools import partial
+from typing import TypeAlias
 
 from fewlabel.auto.members.diffusion import diffusion, is_stretched, smoothed
-from fewlabel.auto.members.learners import (
-    discriminant,
-    forest,
-    gaussian_em,
-    logistic,
-    telling_columns,
-)
+from fewlabel.auto.members.learners import forest, gaussian_em, logistic, stumps, telling_columns
 from fewlabel.auto.members.ridge import linear, nearness
-from fewlabel.auto.task import Opinion, Task
+from fewlabel.auto.task import Ballot, Member, Role, Task
+from fewlabel.representation.views import (
+    AXES,
+    COLUMNS,
+    LOGS,
+    POSITIONS,
+    RANGES,
+    RANKS,
+    RELATED,
+    SCALED,
+    STANDARD,
+    VECTORS,
+    WORDS,
+    Clusters,
+    View,
+)
+
+_Recipes: TypeAlias = dict[str, tuple[View, Callable[[Task, View], Ballot]]]
+
+_LOCAL, _TWICE_LOCAL = AXES.locally_white(), RELATED.locally_white().locally_white()
+_RANKS, _RANGES = RANKS.related().axes(), RANGES.related().axes()
+_far, _smooth = partial(diffusion, reach=200), partial(diffusion, reach=20, power=2)
+_firm, _mild = partial(linear, ridge=1), partial(linear, ridge=0.3)
+
+_GRAPHS: _Recipes = {
+    "graph: related columns": (RELATED.neighbors(5), partial(diffusion, reach=600)),
+    "graph: related columns, firm": (RELATED.neighbors(5), partial(_far, power=2, ridge=1)),
+    "graph: ranks": (_RANKS.neighbors(7), _far),
+    "graph: ranks, local metric": (_RANKS.locally_white().neighbors(5), partial(_far, ridge=0.3)),
+    "graph: ranges, local metric": (_RANGES.locally_white().neighbors(4), _far),
+    "graph: whitened": (AXES.white().neighbors(7), _smooth),
+    "graph: local metric": (_LOCAL.neighbors(7), partial(_smooth, ridge=0.3)),
+    "graph: local metric, twice": (_TWICE_LOCAL.neighbors(4), _far),
+    "graph: angles": (
+        RELATED.first(30).unit().neighbors(7),
+        partial(diffusion, reach=100, power=2, ridge=0.1),
+    ),
+}
+_SHAPES: _Recipes = {
+    "generative: spherical": (AXES, partial(gaussian_em, kind="spherical")),
+    "generative: tied, ranks": (RANKS.axes(), partial(gaussian_em, kind="tied")),
+    "generative: tied": (AXES, partial(gaussian_em, kind="tied", shrinkage=0.05)),
+    "generative: full": (AXES.first(10), partial(gaussian_em, kind="full")),
+    "generative: free shares": (
+        RELATED.first(20),
+        partial(gaussian_em, kind="tied", shrinkage=0.3, firmness=0),
+    ),
+    "axes: local kernel": (_TWICE_LOCAL, partial(nearness, smooth=True, ridge=0.1)),
+    "axes: whitened kernel": (AXES.white(), partial(nearness, smooth=True, ridge=0.1)),
+    "axes: first": (AXES.first(1), _firm),
+    "axes: first three, logs": (LOGS.related().axes().first(3), _firm),
+    "axes: first ten, ranks": (_RANKS.first(10), _firm),
+    "axes: first five, local metric": (_LOCAL.axes().first(5), _firm),
+}
+_SUPERVISED: _Recipes = {
+    "labels: extra trees": (SCALED, forest),
+    "labels: logistic": (STANDARD, logistic),
+    "labels: linear": (STANDARD, partial(linear, ridge=0.02)),
+    "labels: all stumps": (SCALED, stumps),
+    "labels: telling columns": (SCALED, telling_columns),
+    "labels: telling ranks": (RANKS, telling_columns),
+}
+_FAR_REACHING: _Recipes = {
+    "graph: far-reaching": (AXES.neighbors(12), partial(diffusion, reach=3000))
+}
+_WORDS: _Recipes = {
+    "labels: words": (WORDS, partial(linear, ridge=0.1)),
+    "labels: words and the rest": (WORDS, partial(linear, ridge=0.1, beside=[SCALED])),
+}
+_EACH_PART: _Recipes = {
+    "labels: extra trees, columns alone": (COLUMNS, forest),
+    "labels: vectors alone": (VECTORS, _mild),
+    "labels: columns alone": (COLUMNS, _mild),
+}
+_LINKS: _Recipes = {
+    "links: far": (POSITIONS, partial(diffusion, reach=100)),
+    "links: near": (POSITIONS, partial(diffusion, reach=10, power=2)),
+    "links: smoothed axes": (AXES, partial(smoothed, reach=10, ridge=1)),
+    "links: lightly smoothed axes": (AXES, partial(smoothed, reach=2, ridge=1)),
+}
+_LINKED_WORDS: _Recipes = {
+    "links: smoothed words": (WORDS, partial(smoothed, reach=10, ridge=0.5)),
+    "links: lightly smoothed words": (WORDS, partial(smoothed, reach=2, ridge=0.5)),
+}
 
 
-@dataclass(frozen=True)
-class Member:
-    """`prior` is the logarithm of its weight before any label is seen."""
+def _clusters(n_classes: int) -> _Recipes:
+    """Their views depend on the number of classes, which sets how many clusters are sought."""
+    ranks = RANKS.axes().clusters(Clusters.SOFT, n_classes)
+    tied, logs = (each.clusters(Clusters.TIED, n_classes) for each in (AXES, LOGS.axes()))
+    local = _LOCAL.axes().clusters(Clusters.MANY, n_classes)
+    return {
+        "clusters: ranges": (RANGES.axes().clusters(Clusters.SOFT, n_classes), _mild),
+        "clusters: many": (AXES.clusters(Clusters.MANY, n_classes), _mild),
+        "clusters: local metric": (local, _mild),
+        "clusters: ranks": (ranks, _mild),
+        "clusters: tied": (tied, _mild),
+        "clusters: tied, logs": (logs, _mild),
+        "clusters: tied, related columns": (RELATED.clusters(Clusters.TIED, n_classes), _mild),
+        "clusters: few": (AXES.clusters(Clusters.FEW, n_classes), _mild),
+        "clusters: several kinds": (ranks, partial(linear, ridge=0.5, beside=[logs, tied, local])),
+        "clusters: and ranks": (ranks, partial(linear, ridge=0.5, beside=[logs, RANKS])),
+    }
 
-    name: str
-    prior: float
-    fit: Callable[[Task], Opinion]
 
-    @property
-    def labels_only(self) -> bool:
-        return self.name.startswith("labels")
-
-    @property
-    def linked(self) -> bool:
-        return self.name.startswith("links")
-
-
-def m(name: str, prior: float, method: Callable[..., Opinion], *given: Any, **named: Any) -> Member:
-    return Member(name, prior, lambda task: method(task, *given, **named))
+def _each_part_shapes(n_classes: int) -> _Recipes:
+    return {
+        "graph: vectors alone": (VECTORS.axes().neighbors(7), _far),
+        "graph: columns alone": (COLUMNS.related().axes().neighbors(7), _far),
+        "clusters: vectors alone": (VECTORS.axes().clusters(Clusters.TIED, n_classes), _mild),
+    }
 
 
 def members(task: Task) -> list[Member]:
     """Those that the table has the parts for. Slow ones come first, to keep all threads busy."""
-    parts = task.views.parts
-    columns, vectors, words = (p.shape[1] > 0 for p in (parts.columns, parts.vectors, parts.words))
+    parts = task.table.parts
+    has_words, is_mixed = (
+        parts.words.shape[1] > 0,
+        parts.columns.shape[1] and parts.vectors.shape[1],
+    )
     groups = [
-        (_LINKS, task.links),
-        (_LINKED_WORDS, task.links and words),
-        (_FAR, is_stretched(task)),
-        (_ALWAYS, True),
-        (_WORDS, words),
-        (_EACH_PART, columns and vectors),
+        (Role.LINKS, _LINKS, task.links),
+        (Role.LINKS, _LINKED_WORDS, task.links and has_words),
+        (Role.STRUCTURE, _FAR_REACHING, is_stretched(task)),
+        (Role.STRUCTURE, _GRAPHS | _clusters(task.n_classes) | _SHAPES, True),
+        (Role.STRUCTURE, _each_part_shapes(task.n_classes), is_mixed),
+        (Role.SUPERVISED, _SUPERVISED, True),
+        (Role.SUPERVISED, _WORDS, has_words),
+        (Role.SUPERVISED, _EACH_PART, is_mixed),
     ]
-    return [member for group, wanted in groups if wanted for member in group]
+    return [
+        Member(name, role, *recipe)
+        for role, recipes, is_wanted in groups
+        for name, recipe in recipes.items()
+        if is_wanted
+    ]
 
 
-_ALWAYS = [
-    m("graph: related columns", 0.9, diffusion, "scaled/related/axes/neighbors5", 600),
-    m("labels: extra trees", 0.7, forest, "scaled"),
-    m("graph: related columns, smooth", 0, diffusion, "scaled/related/axes/neighbors5", 200, 2),
-    m("clusters: ranks", 0.2, linear, "rank/axes/soft", ridge=0.3),
-    m("graph: ranks", 0.4, diffusion, "rank/related/axes/neighbors7", 200),
-    m("clusters: ranges", 0.3, linear, "range/axes/soft", ridge=0.3),
-    m("graph: ranges", 0.1, diffusion, "range/related/axes/neighbors7", 200),
-    m("clusters: many", -0.3, linear, "scaled/axes/many", ridge=0.3),
-    m("graph: whitened", 0, diffusion, "scaled/axes/white/neighbors7", 20, 2),
-    m("clusters: tied", 0.8, linear, "scaled/axes/tied", ridge=0.3),
-    m("graph: local metric", -0.4, diffusion, "scaled/axes/local/neighbors7", 200),
-    m("clusters: tied, related columns", -0.4, linear, "scaled/related/axes/tied", ridge=0.3),
-    m("graph: local metric, smooth", -0.9, diffusion, "scaled/axes/local/neighbors7", 20, 2),
-    m("clusters: tied, logs", -0.6, linear, "log/axes/tied", ridge=0.3),
-    m("clusters: few, ranges", 0.2, linear, "range/related/axes/few", ridge=0.3),
-    m("clusters: few", -0.2, linear, "scaled/axes/few", ridge=0.3),
-    m("self-taught: sharp metric", -0.7, discriminant, "scaled/axes", 0.15),
-    m("generative: spherical", 0.5, gaussian_em, "scaled/axes", "spherical"),
-    m("generative: tied, ranks", -0.4, gaussian_em, "rank/axes", "tied"),
-    m("generative: tied", -0.1, gaussian_em, "scaled/axes", "tied", 0.05),
-    m("generative: full", -0.1, gaussian_em, "scaled/axes/first10", "full"),
-    m("self-taught: mild metric", -0.8, discriminant, "scaled/axes", 1),
-    m("labels: logistic", -0.1, logistic, "standard"),
-    m("labels: telling columns", -0.1, telling_columns, "scaled"),
-    m("labels: telling ranks", -0.6, telling_columns, "rank"),
-    m("labels: linear", 1, linear, "standard", ridge=0.02),
-    m("axes: whitened kernel", -0.3, nearness, "scaled/axes/white", smooth=True, ridge=0.1),
-    m("axes: first", 1.5, linear, "scaled/axes/first1", ridge=1),
-    m("axes: first three, logs", 0.6, linear, "log/related/axes/first3", ridge=1),
-    m("axes: first ten, ranks", 1.1, linear, "rank/related/axes/first10", ridge=1),
-]
-_FAR = [m("graph: far-reaching", 2, diffusion, "scaled/axes/neighbors12", 3000)]
-_WORDS = [
-    m("labels: words", 1.5, linear, "words", ridge=0.1),
-    m("labels: words and the rest", 2, linear, "words", "scaled", ridge=0.1),
-]
-_EACH_PART = [
-    m("graph: vectors alone", 0.5, diffusion, "vectors/axes/neighbors7", 200),
-    m("graph: columns alone", 0, diffusion, "columns/related/axes/neighbors7", 200),
-    m("labels: extra trees, columns alone", 0.5, forest, "columns"),
-    m("clusters: vectors alone", 0.5, linear, "vectors/axes/tied", ridge=0.3),
-    m("labels: vectors alone", 0.5, linear, "vectors", ridge=0.3),
-    m("labels: columns alone", 0.5, linear, "columns", ridge=0.3),
-]
-_LINKS = [
-    m("links: far", 1.5, diffusion, "position", 100),
-    m("links: near", 1.5, diffusion, "position", 10, 2),
-    m("links: smoothed axes", 2.5, smoothed, "scaled/axes", 10, 1),
-    m("links: lightly smoothed axes", 2, smoothed, "scaled/axes", 2, 1),
-]
-_LINKED_WORDS = [
-    m("links: smoothed words", 3, smoothed, "words", 10, 0.5),
-    m("links: lightly smoothed words", 2, smoothed, "words", 2, 0.5),
-]
+def members_alone(task: Task) -> list[Member]:
+    """The first few supervised members, for the vote that has no unlabeled row."""
+    recipes = dict(list(_SUPERVISED.items())[:3]) | (
+        _WORDS if task.table.parts.words.shape[1] else {}
+    )
+    return [Member(name, Role.SUPERVISED, *recipe) for name, recipe in recipes.items()]

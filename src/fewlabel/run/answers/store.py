@@ -43,13 +43,15 @@ class Answer(Struct, omit_defaults=True):
 
 
 class AnswerStore(Struct):
-    """`handed_out` has the keys that were suggested with no sheet.
+    """`handed_out` has the keys that were suggested with no sheet, and `drawn` those that
+    `suggest` drew at random.
 
     `aliases` gives the key of each row that a sheet from an earlier release knows by another.
     """
 
     answers: list[Answer] = field(default_factory=list)
     handed_out: list[str] = field(default_factory=list)
+    drawn: list[str] = field(default_factory=list)
     aliases: dict[str, str] = field(default_factory=dict)
     rows: RowIndex = field(default_factory=RowIndex)
 

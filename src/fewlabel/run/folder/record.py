@@ -61,6 +61,10 @@ class Fit(Struct):
     columns: dict[str, str]
     notes: list[str]
     lists_as_text: bool = False
+    shares: list[float] = field(default_factory=list)
+    shares_in_doubt: bool = False
+    one_sided: bool = False
+    unseen_share: float | None = None
 
     @property
     def class_names(self) -> list[str]:

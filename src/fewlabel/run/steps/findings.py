@@ -10,9 +10,13 @@ from sklearn.base import clone
 
 from fewlabel.auto.summary import SuspectLabel
 from fewlabel.errors import InputError
+from fewlabel.features.strictness import lenient
 from fewlabel.model_selection import LabeledKFold
+from fewlabel.process import settings_kept
+from fewlabel.representation.core import Core
 from fewlabel.representation.points import Points
 from fewlabel.representation.preparation import may_be_words
+from fewlabel.representation.views import RELATED
 from fewlabel.run.folder.predictions import fingerprint
 from fewlabel.run.folder.record import Fit, Piece, StoredClass, StoredSuspect
 from fewlabel.run.problem import Problem
@@ -51,6 +55,10 @@ def describe_fit(
         unfamiliar_rows=round(int(unfamiliar) * len(codes) / max(1, len(labels.unlabeled))),
         suspects=list(map(stored, found.suspect_labels[:_MOST_SUSPECTS])) if found else [],
         weights=found.weights if found else {},
+        shares=list(found.class_shares.values()) if found else [],
+        shares_in_doubt=bool(found and found.shares_in_doubt),
+        one_sided=bool(found and found.one_sided),
+        unseen_share=found.unseen_share if found else None,
         columns=uses | {name: f"left out ({why})" for name, why in data.columns.left_out.items()},
         notes=list(problem.notes),
     )
@@ -65,17 +73,23 @@ def count_classes(problem: Problem, predicted: Any = ()) -> list[StoredClass]:
     ]
 
 
-def draw_map(problem: Problem, model: Any) -> pl.DataFrame:
+def draw_map(problem: Problem, model: Any, core: Core | None) -> pl.DataFrame:
     """A sample of the rows on their first two principal axes. Empty if there are only links."""
     schema: Any = {"x": pl.Float32, "y": pl.Float32, "code": pl.Int16, "given": pl.Boolean}
     labels, rng, features = problem.labels, np.random.default_rng(0), problem.features
     if features is None:
         return pl.DataFrame(schema=schema)
-    rows = np.r_[
-        rng.permutation(labels.unlabeled)[:_MAP_ROWS], labels.sample_labeled(_MAP_LABELS, rng)
-    ]
-    parts = model.encoder_.parts(features[rows])
-    x, y = np.pad(Points(parts, may_be_words(model.encoder_)).of_sample, [(0, 0), (0, 1)]).T[:2]
+    among = core.rows if core else np.arange(len(features))
+    own = labels.take(among)
+    places = np.r_[rng.permutation(own.unlabeled)[:_MAP_ROWS], own.sample_labeled(_MAP_LABELS, rng)]
+    rows = among[places]
+    if core:
+        points = core.table[RELATED][places]
+    else:
+        with lenient():
+            parts = model.encoder_.parts(features[rows])
+        points = Points(parts, may_be_words(model.encoder_)).of_sample
+    x, y = np.pad(points, [(0, 0), (0, 1)]).T[:2]
     columns = x, y, model.transduction_[rows], labels.codes[rows] >= 0
     return pl.DataFrame(dict(zip(schema, columns, strict=True))).cast(schema)
 
@@ -94,7 +108,7 @@ def _cross_validate(problem: Problem, model: Any) -> list[float] | None:
     y, wrong = problem.y[rows], []
     folds = LabeledKFold(shuffle=True, random_state=seed, unlabeled=None)
     try:
-        with warnings.catch_warnings(action="ignore"):
+        with settings_kept(), warnings.catch_warnings(action="ignore"), lenient():
             for _, fold in folds.split(rows, y):
                 hidden = y.copy()
                 hidden[fold] = np.nan

@@ -20,6 +20,7 @@ from fewlabel.run.folder.record import Piece
 from fewlabel.run.methods import make_estimator, takes_links
 from fewlabel.run.options import Source
 from fewlabel.run.problem import Problem, read_problem
+from fewlabel.run.remembering import Remembering
 from fewlabel.run.reporting import summary_of, write_report
 from fewlabel.run.results import LabelSummary
 from fewlabel.run.source.pieces import open_piece
@@ -31,7 +32,7 @@ from fewlabel.storage import save
 logger = logging.getLogger(__name__)
 
 
-def label(folder: RunFolder, spread: Map, abandon_audit: bool) -> LabelSummary:
+def label(folder: RunFolder, spread: Map, memory: dict, abandon_audit: bool) -> LabelSummary:
     """Label every row, and write the run folder. On an error, nothing is written."""
     record, source = folder.record, folder.source
     model = make_estimator(source.method, source.seed)
@@ -59,6 +60,14 @@ def label(folder: RunFolder, spread: Map, abandon_audit: bool) -> LabelSummary:
     logger.info("Learning from %s labels", f"{len(labels.labeled):,}")
     model = make_estimator(source.method, source.seed, **problem.reading)
     extras = {} if problem.links is None else {"graph": problem.links}
+    if source.share:
+        if "class_shares" not in model.get_params():
+            raise InputError(f"--method {source.method} takes no shares. Pass --forget share.")
+        model.set_params(class_shares=problem.class_shares)
+    if source.method == "auto":
+        extras["sampled"] = list(problem.sampled)
+    remembering = Remembering(folder.path, memory)
+    remembering.warm(model)
     model.fit(problem.features, problem.y, **extras)
 
     with folder.changing() as draft:
@@ -68,11 +77,12 @@ def label(folder: RunFolder, spread: Map, abandon_audit: bool) -> LabelSummary:
             for rows in data.pieces
         ]
         logger.info("Writing %s", folder.path / output)
+        remembering.keep(model, draft)
         save(_for_new_rows(model), draft / MODEL)
         predictions = _ranked(_label_pieces(problem, model, pieces, draft, spread), source.seed)
         predictions = predictions.hstack(data.keys.select("exact", "loose", "copy"))
         write_frame(predictions, draft / PREDICTIONS)
-        write_frame(draw_map(problem, model), draft / MAP)
+        write_frame(draw_map(problem, model, remembering.core(model)), draft / MAP)
         answers.store.write(draft)
 
         was_certified = record.audit and record.audit.state == "certified"

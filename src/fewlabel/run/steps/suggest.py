@@ -1,18 +1,22 @@
 """Hand out the rows most worth labeling."""
 
 import logging
+from contextlib import suppress
 from dataclasses import dataclass
+from itertools import compress
 
 import polars as pl
 
 from fewlabel.errors import InputError
 from fewlabel.run.answers.sheets import next_sheet, read_answers, write_sheet
 from fewlabel.run.folder.folder import RunFolder
+from fewlabel.run.methods import make_estimator
 from fewlabel.run.problem import read_problem
+from fewlabel.run.remembering import Remembering
 from fewlabel.run.results import Suggestion
 from fewlabel.run.source.target import check_classes
 from fewlabel.run.workers import Map
-from fewlabel.suggestion.choosing import suggest as choose_rows
+from fewlabel.suggestion.choosing import choose
 from fewlabel.tables import KEY
 
 logger = logging.getLogger(__name__)
@@ -24,7 +28,9 @@ class Suggested:
     result: Suggestion
 
 
-def suggest(folder: RunFolder, spread: Map, count: int, form: str | None) -> Suggested:
+def suggest(
+    folder: RunFolder, spread: Map, memory: dict, count: int, form: str | None
+) -> Suggested:
     """The rows go on a sheet too if it has a `form`."""
     # An open audit's rows count as asked, but its answers teach nothing yet.
     audit, answers, source = folder.record.open_audit, read_answers(folder), folder.source
@@ -35,16 +41,24 @@ def suggest(folder: RunFolder, spread: Map, count: int, form: str | None) -> Sug
     if not data.columns.target and folder.is_new:
         notes.append(f"There is no column {source.target!r} yet, so answers will give all labels.")
     logger.info("Choosing rows")
-    chosen = choose_rows(
+    model, remembering = (
+        make_estimator("auto", source.seed, **problem.reading),
+        Remembering(folder.path, memory),
+    )
+    if len(labels.classes) > 1:
+        with suppress(InputError):  # A class with a stated share may have no label yet.
+            model.set_params(class_shares=problem.class_shares)
+    remembering.warm(model)
+    choice = choose(
+        model,
         problem.features,
         problem.y,
         count,
-        graph=problem.links,
-        exclude=list(problem.asked),
-        unlabeled=None,
-        random_state=source.seed,
-        **problem.reading,
+        problem.links,
+        list(problem.asked),
+        list(problem.sampled),
     )
+    chosen = choice.rows
     if not len(chosen):
         raise InputError("Every row has a label or is on a sheet, so there is none to suggest.")
     cells = data.cells[chosen].select(data.columns.own)
@@ -56,6 +70,8 @@ def suggest(folder: RunFolder, spread: Map, count: int, form: str | None) -> Sug
             write_sheet(draft / sheet, rows, source.target, labels.classes.tolist())
         else:
             store.handed_out += keys
+        store.drawn += compress(keys, choice.random)
         store.write(draft)
+        remembering.keep(model, draft)
     result = Suggestion(str(folder.path / sheet), len(rows), source.target, notes + folder.notes)
     return Suggested(rows, result)
