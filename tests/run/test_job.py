@@ -2,6 +2,7 @@
 
 import json
 import re
+import shlex
 import subprocess
 import sys
 from dataclasses import asdict, replace
@@ -11,6 +12,7 @@ import numpy as np
 import pandas as pd
 import polars as pl
 import pytest
+from openpyxl import load_workbook
 from support import blobs
 from typer.testing import CliRunner
 
@@ -88,11 +90,73 @@ def test_a_pandas_frame_keeps_its_index_its_types_and_its_empty_rows():
     assert len(run.predict(pl.from_pandas(before.rename(columns=str)))) == 100
 
 
-def test_labels_never_land_on_a_frame_that_another_has_replaced():
-    first = Run(frame_with(), "team", **QUICK)
-    Run(frame_with()[::-1], "team").label()
-    result = first.labeled()
-    assert list(result["fewlabel_label"]) == list(np.where(result["a"] > 8, "no", "yes"))
+def test_a_run_keeps_to_its_own_frame():
+    first, second = Run(frame_with(), "team", **QUICK), Run(frame_with()[:2:-1], "team", **QUICK)
+    for run, other, frame in ((first, second, frame_with()), (second, first, frame_with()[:2:-1])):
+        run.label()
+        pd.testing.assert_frame_equal(run.labeled().iloc[:, :5], frame)
+        with pytest.raises(InputError, match=r"another version.*run\.label"):
+            other.labeled()
+
+
+def test_an_unrelated_frame_is_refused_and_an_edited_one_is_not():
+    frame = frame_with().assign(**dict.fromkeys("efgh", ["x", "y"] * 50))
+    unrelated = frame.assign(**{name: frame[name] + 1 for name in "abcd"})
+    first, second = Run(frame, "team", **QUICK), Run(unrelated, "team", **QUICK)
+    first.label()
+    for mistake in (second.label, second.audit, lambda: Run(unrelated, "team")):
+        with pytest.raises(InputError, match=r"shares no rows.*out="):
+            mistake()
+    for edited in (frame.assign(a=frame["a"] * 2, i=1), pd.concat([unrelated, frame])):
+        Run(edited, "team")
+        Run(frame, "team")
+
+
+def test_any_pandas_column_is_taken_and_the_index_may_be_the_id():
+    frame = frame_with().set_axis(pd.Index([f"n{n}" for n in range(100)], name="ref"))
+    frame = frame.assign(bin=pd.cut(frame["b"], 3), mixed=[1, "x", 2.5, None] * 25)
+    run = Run(frame, "team", id="ref", **QUICK)
+    run.answer(true_answers(run.suggest(5)))
+    run = Run(frame := frame.assign(d=frame["d"] + 1)[::-1], "team")
+    assert run.label().given == 15
+    for result in (run.labeled(), run.predict(frame)):
+        pd.testing.assert_frame_equal(result.iloc[:, :7], frame)
+        assert list(result["fewlabel_label"]) == np.array(["no", "yes"])[TRUTH[::-1]].tolist()
+
+
+def test_identifiers_that_now_name_other_records_are_refused():
+    def export(frame):
+        frame.assign(ref=range(100), shop="main", paid=["y", "n"] * 50).to_csv("t.csv", index=False)
+
+    export(frame := frame_with())
+    run = Run("t.csv", "team", id="ref", **QUICK)
+    run.answer(true_answers(run.suggest(10).cast({"a": float})))
+    export(frame.assign(a=frame["a"].round(1), b=frame["b"] * 2))
+    assert run.label().given == 20
+    export(other := frame.assign(**{name: frame[name].to_numpy()[::-1] for name in "abcd"}))
+    with pytest.raises(InputError, match=r"'ref' seems to give.*out="):
+        run.label()
+    export(other.rename(columns={name: f"{name}2" for name in "abcd"}))
+    assert run.label().given == 20
+
+
+def test_every_tab_with_keys_is_read():
+    run = Run(frame_with(), "team", **QUICK)
+    book = load_workbook(sheet := run.suggest_sheet(4).sheet)
+    book.copy_worksheet(book.active)["A3"] = "no"
+    book.active["A2"] = "yes"
+    book.create_sheet("Remarks")["A1"] = "Done by Monday"
+    book.save(sheet)
+    assert sorted(run.answers()["answer"]) == ["no", "yes"]
+
+
+def test_advice_can_be_pasted_into_a_shell_and_into_python():
+    frame_with().fillna({"team": r"\N"}).to_csv("t.csv", index=False)
+    notes = command("label t.csv --target team --method gaussian-em --text-model none")["notes"]
+    advice = re.search(r"pass (--unlabeled \S+)\.", " ".join(notes))[1]
+    assert shlex.split(advice) == ["--unlabeled", r"\N"]
+    assert Run("t.csv", "team", unlabeled=[r"\N", "it's"]).label().given == 10
+    assert r'''unlabeled='\\N' unlabeled="it's"''' in " ".join(Run("t.csv", "team").label().notes)
 
 
 @pytest.mark.parametrize("blank", [None, np.nan, "absent"])
@@ -161,7 +225,7 @@ def test_an_opened_run_knows_which_version_of_the_source_it_labeled():
         (lambda run: Run(frame_with(), "team", seed=0.5), "seed is 0.5"),
         (lambda run: Run(frame_with(), "team", id="team2").suggest(), "pass id=None"),
         (lambda run: Run(frame_with(), "team", method="x").label(), "method=? is 'x'"),
-        (lambda run: Run(frame_with().assign(e=[1, "x"] * 50), "team"), "one type"),
+        (lambda run: Run(frame_with()[["a", "a", "team"]], "team"), "name of its own"),
         (lambda run: Run(frame_with(), "team", out="new").certify(), r"Call run\.label\(\)"),
     ],
 )

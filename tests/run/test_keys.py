@@ -49,6 +49,14 @@ def test_what_spreadsheets_make_of_a_cell_has_one_loose_digest(forms):
     assert (found[:-2].n_unique(), found.n_unique()) == (1, 3)
 
 
+@pytest.mark.parametrize("zone", [None, "Asia/Tokyo"])
+def test_a_moments_digest_does_not_depend_on_its_unit(zone):
+    moments = pl.Series("a", [0, 1000, 1500]).cast(pl.Datetime("ms", zone))
+    frames = (moments.dt.cast_time_unit(unit).to_frame() for unit in ("ms", "us", "ns"))
+    found = pl.concat(digests(frame, Identity(("a",), False))["exact"] for frame in frames)
+    assert found.value_counts()["count"].to_list() == [3, 3, 3]
+
+
 @pytest.fixture
 def told(tmp_path):
     """Answers every row of a table with its own number, and gives the answers in a later table."""

@@ -136,6 +136,18 @@ def test_sheets_may_be_filled_in_after_the_migration(case):
     assert given(output()) == told(records(SOURCES[case], FOLDER / "sheets"))
 
 
+@pytest.mark.parametrize("case", ["suggested", "partitions", "twins", "linked"], indirect=True)
+def test_a_sheet_may_be_away_during_the_migration(case):
+    sheet = next(FOLDER.glob("sheets/suggest-1.*"))
+    away = sheet.rename(f"ana{sheet.suffix}")
+    Run.open(FOLDER).answers()
+    change_source(case, "sorted")
+    away.rename(sheet.with_name(away.name))
+    quick = {"method": "gaussian-em"} if case == "suggested" else {}
+    Run(SOURCES[case], "team", **quick).label(abandon_audit=True)
+    assert given(output()) == told(records(SOURCES[case], FOLDER / "sheets"))
+
+
 @pytest.mark.parametrize("case", ["suggested"], indirect=True)
 def test_answers_wait_for_a_source_that_is_gone(case):
     SOURCES[case].rename("away.csv")

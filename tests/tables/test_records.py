@@ -23,6 +23,13 @@ def read(folder, lines, target="team"):
         (10, ["Total;;;"]),
         (10, ["Summe;40,0;360;"]),
         (10, [";40;360 €;6"]),
+        (2, ["Who?;How heavy?;How much?;Where?", ";".join(['{"ImportId":"QID7"}'] * 4)]),
+        (5, ["Subtotal;7,5;60;"]),
+        (5, ["North Total;7,5;60;"]),
+        (10, ["Average;5;45;"]),
+        (10, ["Average;5;45;", "Grand Total;40;360;"]),
+        (10, ["Total;40;360;", "Median;5;45;", "* Without tax;;;", "Source: the ledger"]),
+        (10, ["(8 rows affected)", "Completion time: 12:00"]),
     ],
 )
 def test_rows_that_are_not_records_are_named(tmp_path, line, rows):
@@ -49,12 +56,36 @@ def test_rows_that_are_not_records_are_named(tmp_path, line, rows):
         ";3;20;Total",
         "Ann;900;9000;",
         "Ann;40;360;x",
+        "Average;3;20;",
+        "Average;5;45;rare",
+        "Subtotal;3;20;",
     ],
 )
 def test_an_odd_record_is_a_record(tmp_path, row):
     for lines in ([HEADER, row, *RECORDS], [HEADER, *RECORDS, row]):
         table = read(tmp_path, lines)
         assert (len(table.records), table.notes) == (9, [])
+
+
+@pytest.mark.parametrize("row", ["Total;3;20;", "Average;2,5;20;", "Subtotal;7,5;60;rare"])
+def test_a_caption_alone_makes_no_subtotal(tmp_path, row):
+    table = read(tmp_path, [HEADER, *RECORDS[:3], row, *RECORDS[3:]])
+    assert (len(table.records), table.notes) == (9, [])
+
+
+def test_texts_below_the_word_total_are_records(tmp_path):
+    assert len(read(tmp_path, ["text;team", "a;x", "b;y", "total;", "c;", "d;"]).rows) == 5
+
+
+def test_each_group_may_end_in_a_total(tmp_path):
+    groups = [*RECORDS[:3], "Total;7,5;60;", *RECORDS[3:], "Total;32,5;300;", "Total;40;360;"]
+    table = read(tmp_path, [HEADER, *groups])
+    assert table.notes == ["Rows 5, 11, 12 get no label, being subtotals."]
+
+
+def test_a_bare_nan_in_json_lines_is_a_gap(tmp_path):
+    (path := tmp_path / "t.jsonl").write_text('{"a":1,"team":"NaN"}\n{"a":2,"team":NaN}\n')
+    assert read_table(path, "team").records["team"].to_list() == ["NaN", None]
 
 
 @pytest.mark.parametrize(

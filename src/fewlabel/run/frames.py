@@ -1,6 +1,7 @@
 """Data frames as sources. A frame is saved as Parquet, and is then a file like any other."""
 
 from contextlib import suppress
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -11,12 +12,15 @@ from narwhals.dependencies import is_into_dataframe, is_pandas_dataframe
 from pyarrow import parquet
 
 from fewlabel.errors import InputError
-from fewlabel.files import replacing
+from fewlabel.files import digest, replacing
+from fewlabel.run.folder.commit import RECORD
 from fewlabel.run.folder.folder import RunFolder
 from fewlabel.run.options import Source
+from fewlabel.run.source.keys import Identity, as_text, digests
 from fewlabel.run.source.pieces import open_piece, piece_names
 from fewlabel.tables import RESULT_PREFIX, Table
-from fewlabel.tables.parquet import ParquetTable
+from fewlabel.tables.parquet import ParquetTable, read_parquet
+from fewlabel.tables.records import same_name
 from fewlabel.tables.table import typed_as
 
 _LABEL = f"{RESULT_PREFIX}label"
@@ -24,16 +28,49 @@ _MARK = b"fewlabel"
 """A key in the metadata of a saved frame, which tells it from a user's file of the same name."""
 
 
-def save_frame(frame: Any, path: Path) -> Any:
-    """Gives a copy of a pandas frame, which the user's later edits do not reach, or else None."""
-    table = _as_arrow(frame)
-    if path.exists() and not _is_saved_frame(path):
-        raise InputError(f"The frame would replace {path}. Choose another folder with --out.")
-    path.parent.mkdir(parents=True, exist_ok=True)
-    with replacing(path) as draft:
-        marked = table.replace_schema_metadata((table.schema.metadata or {}) | {_MARK: b"frame"})
-        parquet.write_table(marked, draft)
-    return frame.copy() if is_pandas_dataframe(frame) else None
+@dataclass
+class OwnFrame:
+    """A frame as it was given. `pandas` is a copy, which the user's later edits do not reach."""
+
+    table: pa.Table
+    pandas: Any
+    sha256: str = ""
+
+    @classmethod
+    def of(cls, frame: Any, id: str | None = None) -> "OwnFrame":
+        if not is_into_dataframe(frame):
+            raise InputError(
+                f"The rows are a {type(frame).__name__}. Pass a path, or a pandas or polars frame."
+            )
+        pandas = frame.copy() if is_pandas_dataframe(frame) else None
+        try:
+            frame = frame if pandas is None else _storable(pandas, id)
+            return cls(nw.from_native(frame, eager_only=True).to_arrow(), pandas)
+        except (pa.ArrowException, ValueError) as error:
+            raise InputError(
+                f"The frame cannot be saved ({error}). Give each column a name of its own."
+            ) from error
+
+    def save(self, path: Path, target: str = "") -> None:
+        """Put the frame in place, unless it still is. Another `Run` may have replaced it."""
+        if path.exists():
+            if digest(path) == self.sha256:
+                return
+            if not _is_saved_frame(path):
+                raise InputError(
+                    f"The frame would replace {path}. Choose another folder with --out."
+                )
+            in_use, cells = (path.parent / RECORD).exists(), ParquetTable(self.table).cells
+            if in_use and not _share_rows(read_parquet(path).cells, cells, target):
+                raise InputError(
+                    f"{path.parent} belongs to another frame, which shares no rows with this one. "
+                    "Choose another folder with --out."
+                )
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with replacing(path) as draft:
+            metadata = (self.table.schema.metadata or {}) | {_MARK: b"frame"}
+            parquet.write_table(self.table.replace_schema_metadata(metadata), draft)
+        self.sha256 = digest(path)
 
 
 def label_type(folder: RunFolder) -> pl.DataType | None:
@@ -45,9 +82,9 @@ def label_type(folder: RunFolder) -> pl.DataType | None:
 
 
 def read_output(
-    path: Path, source: Source, pandas_frame: Any, kind: pl.DataType | None = None
+    path: Path, source: Source, own: OwnFrame | None, kind: pl.DataType | None = None
 ) -> Any:
-    """A labeled file or folder with its results, on `pandas_frame` if it has that frame's rows.
+    """A labeled file or folder with its results, which must be those of `own` if there is one.
 
     Labels that it has as text get the type `kind`.
     """
@@ -55,30 +92,43 @@ def read_output(
     for table in tables:
         if kind and (labels := table.results[_LABEL]).dtype == pl.String:
             table.results = table.results.with_columns(typed_as(labels, kind))
-    if pandas_frame is not None and tables[0].cells.equals(
-        ParquetTable(_as_arrow(pandas_frame)).cells
-    ):
-        results = tables[0].results.to_pandas()
-        own = pandas_frame.loc[:, [not str(n).startswith(RESULT_PREFIX) for n in pandas_frame]]
-        return own.assign(**{name: results[name].array for name in results})
-    frame = pl.concat(map(_with_results, tables), how="diagonal_relaxed")
-    return frame if pandas_frame is None else frame.to_pandas()
-
-
-def _as_arrow(frame: Any) -> pa.Table:
-    """A pandas index is left out, since sorting a frame must not change what its rows are."""
-    if not is_into_dataframe(frame):
+    if own and not tables[0].cells.equals(read_parquet(source.path).cells):
         raise InputError(
-            f"The rows are a {type(frame).__name__}. Pass a path, or a pandas or polars frame."
+            "The latest labels are those of another version of the frame. Run fewlabel label again."
         )
-    try:
-        frame = frame.reset_index(drop=True) if is_pandas_dataframe(frame) else frame
-        return nw.from_native(frame, eager_only=True).to_arrow()
-    except (pa.ArrowException, ValueError) as error:
-        raise InputError(
-            f"The frame cannot be saved ({error}). Give each column a name of its own and one "
-            "type, for example with astype('string')."
-        ) from error
+    if own and own.pandas is not None:
+        results = tables[0].results.to_pandas()
+        frame = own.pandas.loc[:, [not str(n).startswith(RESULT_PREFIX) for n in own.pandas]]
+        return frame.assign(**{name: results[name].array for name in results})
+    return pl.concat(map(_with_results, tables), how="diagonal_relaxed")
+
+
+def _storable(frame: Any, id: str | None) -> Any:
+    """A pandas index is left out unless it is the identifier, since sorting may change it."""
+    levels = [name for name in frame.index.names if same_name(name, id)]
+    if levels and not any(same_name(name, id) for name in frame.columns):
+        frame = frame.reset_index(levels[0])
+    frame = frame.reset_index(drop=True)
+    for place, (_, column) in enumerate(frame.items()):
+        try:
+            kind = pa.array(column).type
+        except (pa.ArrowException, TypeError, OverflowError):  # Its values have mixed types.
+            kind = None
+        # Parquet has no categories of pandas' own types, such as the intervals of `cut`.
+        if not kind or (pa.types.is_dictionary(kind) and "pandas." in str(kind.value_type)):
+            frame.isetitem(place, column.astype("string"))
+    return frame
+
+
+def _share_rows(old: pl.DataFrame, new: pl.DataFrame, target: str) -> bool:
+    """Up to half of the columns may be new or rewritten, if the others still tell rows apart."""
+    common = [name for name in old.columns if name in new and not same_name(name, target)]
+    kept = [n for n in common if as_text(old[n]).is_in(as_text(new[n]).implode()).any()]
+    if not kept or 2 * len(kept) < min(old.width, new.width) - 1:
+        return False
+    before, now = (digests(each, Identity(tuple(kept), False))["loose"] for each in (old, new))
+    telling = kept == common or before.n_unique() > len(before) / 2
+    return telling and before.is_in(now.implode()).any()
 
 
 def _is_saved_frame(path: Path) -> bool:

@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Any, Self, TypeAlias, TypeVar, overload
 
 from fewlabel.display import Displayed
 from fewlabel.errors import InputError, check_choice, check_number
-from fewlabel.run.frames import label_type, read_output, save_frame
+from fewlabel.run.frames import OwnFrame, label_type, read_output
 from fewlabel.run.opening import Claim, check_is_run, in_folder, read_record
 from fewlabel.run.options import Source, checked_options, default_folder
 from fewlabel.run.phrasing import in_python
@@ -80,8 +80,10 @@ class Run:
         self._begin(folder, scheduler, claim := Claim(path, str(target), checked_options(options)))
         with self._phrasing():
             if not is_path:
-                claim.check_owner(folder, read_record(folder))
-                self._pandas_frame = save_frame(source, path)
+                claim.check_owner(folder, content := read_record(folder))
+                known_by = {**(content or {}).get("options", {}), **claim.options}.get("id")
+                self._frame = OwnFrame.of(source, known_by)
+                self._frame.save(path, claim.target)
             claim.check_paths(folder)
 
     @classmethod
@@ -134,7 +136,7 @@ class Run:
 
         def read(folder: RunFolder, _: Any) -> Frame:
             output = Path(summary_of(folder).output)
-            return read_output(output, folder.fitted_source, self._pandas_frame)
+            return read_output(output, folder.fitted_source, self._frame)
 
         return self._step(read)
 
@@ -183,20 +185,21 @@ class Run:
             arguments = Path(new), out and Path(out), encoding, sheet
             return self._step(predict.predict, *arguments, with_rows=False)
         with TemporaryDirectory() as place:
-            pandas_frame = save_frame(new, file := Path(place, "frame.parquet"))
+            (frame := OwnFrame.of(new)).save(file := Path(place, "frame.parquet"))
             kind = self._step(lambda folder, _: label_type(folder), with_rows=False)
             output = Path(self.predict(file, out).output)
-            return read_output(output, Source(output, ""), pandas_frame, kind)
+            return read_output(output, Source(output, ""), frame, kind)
 
     def __repr__(self) -> str:
         return f"Run.open({str(self.folder)!r})"
 
     def _begin(self, folder: Path, scheduler: str | None, claim: Claim | None) -> None:
         self.folder, self.scheduler, self.notes = folder, scheduler, list[str]()
-        self._claim, self._pandas_frame = claim, None
+        self._claim = claim
+        self._frame: OwnFrame | None = None
 
     def _as_frame(self, frame: pl.DataFrame) -> Frame:
-        return frame if self._pandas_frame is None else frame.to_pandas()
+        return frame.to_pandas() if self._frame and self._frame.pandas is not None else frame
 
     def _suggest(self, rows: int, form: str | None) -> Suggested:
         from fewlabel.run.steps.suggest import suggest
@@ -224,6 +227,8 @@ class Run:
         with self._phrasing(), workers(self.scheduler) as spread:
             # A claim brings the digest of the source up to date.
             claim = self._claim or (Claim.of(self.folder) if reads_source else None)
+            if claim and self._frame and with_rows:
+                self._frame.save(claim.source, claim.target)
             return in_folder(self.folder, claim, perform, with_rows)
 
     def _noted(self, result: Any) -> Any:

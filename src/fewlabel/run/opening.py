@@ -13,10 +13,12 @@ import msgspec
 
 from fewlabel.errors import InputError
 from fewlabel.files import digest
+from fewlabel.run.answers.store import AnswerStore
 from fewlabel.run.folder.commit import COMMITTED, RECORD
 from fewlabel.run.folder.folder import Overtaken, RunFolder, lock, not_labeled
 from fewlabel.run.folder.record import FORMAT_VERSION, Record
 from fewlabel.run.options import DEFAULTS, as_flags
+from fewlabel.run.phrasing import for_shell
 
 Result = TypeVar("Result")
 _ELSEWHERE = "Choose another folder with --out."
@@ -79,6 +81,8 @@ def in_folder(
             folder = RunFolder(path, _record(path, content, claim), held, is_new=not content)
             if content and content["format_version"] < FORMAT_VERSION and with_rows:
                 import_module("fewlabel.run.migration").migrate(folder, content)
+            elif content and with_rows and (store := AnswerStore.read(path)).earlier_keys:
+                import_module("fewlabel.run.migration").tie_late_sheets(folder, store)
             if claim:
                 _change_options(folder, claim.options)
             return step(folder)
@@ -136,7 +140,7 @@ def _change_options(folder: RunFolder, changes: Mapping[str, Any]) -> None:
     record = folder.record
     if kept := {name: value for name, value in record.options.items() if name not in changes}:
         folder.notes.append(
-            f"The run keeps its options {as_flags(kept, repr)}. Pass another value to change "
+            f"The run keeps its options {as_flags(kept, for_shell)}. Pass another value to change "
             f"one, or --forget {next(iter(kept)).replace('_', '-')} to drop it."
         )
     record.options = kept | {k: value for k, value in changes.items() if value != DEFAULTS[k]}

@@ -1,18 +1,25 @@
 """The steps' messages name commands and options. Here they get the names that Python has."""
 
 import re
+import shlex
 
 from fewlabel.defaults import TEXT_MODEL
 from fewlabel.run.options import DEFAULTS
 
 _QUOTED = r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\""""
+_FOR_SHELL = r"""'[^']*'(?:"'"'[^']*')*"""
 _PARTS = re.compile(
-    rf"(?<!\w)(?:{_QUOTED}|fewlabel answers --withdraw (?P<by>{_QUOTED})"
+    rf"(?<!\w)(?:{_QUOTED}|fewlabel answers --withdraw (?P<by>{_FOR_SHELL})"
     r"|(?P<verb>[Rr]un )?fewlabel (?P<command>label|suggest|audit|certify|predict)\b"
     r"|--forget (?P<forgotten>[a-z-]+)"
-    rf"|--(?P<option>[a-z][a-z-]+)(?: (?P<value>{_QUOTED}|\d+\b)| [A-Z]+\b)?)"
+    rf"|--(?P<option>[a-z][a-z-]+)(?: (?P<value>{_FOR_SHELL})| (?P<number>\d+\b)| [A-Z]+\b)?)"
 )
 _SWITCHES = {"abandon_audit", *(name for name, default in DEFAULTS.items() if default is False)}
+
+
+def for_shell(value: object) -> str:
+    """An option's value in a message, so that it can be pasted. Text always stands in quotes."""
+    return "'{}'".format(value.replace("'", "'\"'\"'")) if isinstance(value, str) else str(value)
 
 
 def in_python(message: str) -> str:
@@ -26,7 +33,7 @@ def in_python(message: str) -> str:
 
 def _reworded(part: re.Match[str]) -> str:
     if part["by"]:
-        return f"run.withdraw({part['by']})"
+        return f"run.withdraw({shlex.split(part['by'])[0]!r})"
     if part["command"]:
         verb = {"Run ": "Call ", "run ": "call "}.get(part["verb"], "")
         return f"{verb}run.{part['command']}()"
@@ -35,4 +42,5 @@ def _reworded(part: re.Match[str]) -> str:
         return part[0]
     if part["forgotten"]:
         return f"{name}={TEXT_MODEL if name == 'text_model' else None!r}"
-    return f"{name}={name in _SWITCHES or part['value'] or ''}"
+    value = repr(shlex.split(part["value"])[0]) if part["value"] else part["number"]
+    return f"{name}={name in _SWITCHES or value or ''}"

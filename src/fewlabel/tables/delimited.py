@@ -80,6 +80,9 @@ def read_delimited(path: Path, target: str | None, encoding: str | None) -> Deli
     newline = line_end[0] if line_end else "\n"
     layout = Layout(text.encoding, shape.separator, newline, title, parsed.quoted)
     table = DelimitedTable(parsed.cells, layout, target)
+    for row, error in parsed.lone.items():
+        if row - 1 in table.rows:
+            raise error
     table.notes += text.notes + parsed.notes
     return table
 

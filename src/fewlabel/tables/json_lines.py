@@ -86,4 +86,4 @@ def _flat(value: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
         if isinstance(inner, dict):
             yield from _flat(inner, f"{prefix}{key}.")
         else:
-            yield prefix + key, inner
+            yield prefix + key, inner if inner == inner else None  # Python writes gaps as NaN.

@@ -10,12 +10,20 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
-from fewlabel.errors import InputError
+from fewlabel.errors import InputError, counted
 from fewlabel.numerics.threads import in_threads
 
 _BLOCK = 2**18
 _OPEN_QUOTE = r'"[^"]*+(?:""[^"]*+)*+'
 _QUOTE_FIX = 'If a quote is part of the text, write it twice ("") and put its cell in quotes.'
+_BACKSLASH_FIX = (
+    'It puts a backslash before a quote, but CSV writes the quote twice (""). Export it again so; '
+    """in MySQL, with ESCAPED BY '"'."""
+)
+_ROW_NAMES_FIX = (
+    "So has every row. If the first cells are row names, as R writes them, start the header with a "
+    "name for them, or export with row.names = FALSE."
+)
 _MANY = 10
 _MOST_SPARE_CELLS = 1000
 
@@ -32,11 +40,15 @@ class Shape:
 
 @dataclass(frozen=True)
 class Parsed:
-    """`cells` starts with the header. `quoted` is false where a quote is an ordinary character."""
+    """`cells` starts with the header. `quoted` is false where a quote is an ordinary character.
+
+    `lone` has the error for each closing row of one cell, which stands unless that is a footnote.
+    """
 
     cells: pl.DataFrame
     quoted: bool
     notes: list[str]
+    lone: dict[int, InputError]
 
 
 @dataclass(frozen=True)
@@ -72,7 +84,10 @@ def parse(body: bytes, shape: Shape) -> Parsed:
         # A few separators may be the commas of a letter, and many such cells a form letter.
         if rows.quoted_separators[row] > 2 and rows.joined.sum() < _MANY:
             raise InputError(f"{notes[0]} If the cell is right, save the table as .xlsx.")
-    return Parsed(_cells(body, shape, rows, quoted=quoted), quoted, notes)
+    cells, wrong = _cells(body, shape, rows, quoted=quoted)
+    if len(wrong) > _MANY or (len(wrong) and rows.widths[wrong[0] :].max() > 1):
+        raise _ragged(shape, rows, wrong[0])
+    return Parsed(cells, quoted, notes, {row: _ragged(shape, rows, row) for row in wrong})
 
 
 def _measure(body: bytes, shape: Shape, *, quoted: bool) -> _Rows | None:
@@ -134,10 +149,9 @@ def _with_paired_quotes(body: bytes, shape: Shape) -> bytes:
             return b'"' + cell[0].replace(b'"', b'""') + b'"'
         if not cell["end"]:
             line = shape.header_line + len(body[: cell.start() + 1].splitlines()) - 1
-            raise InputError(
-                f"The row at line {line:,} has an unmatched quote. {_QUOTE_FIX} Check also that "
-                "the file is whole."
-            )
+            fix = f"{_QUOTE_FIX} Check also that the file is whole."
+            fix = _BACKSLASH_FIX if b'\\"' in body[cell.start() : cell.end() + 1] else fix
+            raise InputError(f"The row at line {line:,} has an unmatched quote. {fix}")
         return cell[0]
 
     text, plain = rf"[^{shape.separator}\r\n]", rf'[^{shape.separator}\r\n"]'
@@ -145,8 +159,10 @@ def _with_paired_quotes(body: bytes, shape: Shape) -> bytes:
     return re.sub(pattern.encode(), paired, body)
 
 
-def _cells(body: bytes, shape: Shape, rows: _Rows, *, quoted: bool) -> pl.DataFrame:
-    """The header and every row below it. A row may end in spare blank cells, or be all blank."""
+def _cells(
+    body: bytes, shape: Shape, rows: _Rows, *, quoted: bool
+) -> tuple[pl.DataFrame, np.ndarray]:
+    """All rows, and the ragged ones. A row may end in spare blank cells, or be all blank."""
     widest = int(min(rows.widths.max(), shape.width + _MOST_SPARE_CELLS))
     # polars takes its width from the first line, and a start such as "x^2" for compression.
     padded = widest > shape.width or body.startswith(b"x")
@@ -167,10 +183,14 @@ def _cells(body: bytes, shape: Shape, rows: _Rows, *, quoted: bool) -> pl.DataFr
         if uneven.any():
             filled = pl.any_horizontal(pl.all().str.contains(r"\S").fill_null(False))
             wrong[uneven] |= spare.filter(uneven).select(filled).to_series().to_numpy()
-    if wrong.any():
-        raise InputError(
-            f"Line {rows.lines[wrong][0]:,} has {rows.widths[wrong][0]} cells, but the header has "
-            f"{shape.width}. Put quotes around cells that hold {shape.separator!r}, and check the "
-            "file is whole."
-        )
-    return cells[:, : shape.width]
+    return cells[:, : shape.width], np.flatnonzero(wrong)
+
+
+def _ragged(shape: Shape, rows: _Rows, row: int) -> InputError:
+    fix = f"Put quotes around cells that hold {shape.separator!r}, and check the file is whole."
+    if row == 1 and len(rows.widths) > 2 and (rows.widths[1:] == shape.width + 1).all():
+        fix = f"{_ROW_NAMES_FIX} Otherwise, put quotes around cells that hold {shape.separator!r}."
+    return InputError(
+        f"Line {rows.lines[row]:,} has {counted(rows.widths[row], 'cell')}, but the header has "
+        f"{shape.width}. {fix}"
+    )

@@ -1,4 +1,4 @@
-"""Which rows of a spreadsheet are not records: titles, headers, units and totals.
+"""Which rows of a spreadsheet are not records: titles, headers and units.
 
 Each test asks for evidence that a record would not give. In doubt, a row is a record.
 """
@@ -12,11 +12,11 @@ import polars as pl
 HEAD_ROWS = 50
 """The header is among this many first rows."""
 _EXTRA_HEADERS = 3
-_CHECKED_COLUMNS = 20
 _NUMBER = re.compile(r"\W*\d")
 """How numbers start, with or without a sign or a unit, and most dates."""
 _GAP = r"(?i)\W*(n\W?[ad]|nan|nat|null|none|unknown|missing|tbd|inf|lo[dq])\W*|[-\u2013?.]+"
-_TOTAL = r"(?i)^(grand )?(total|sum)s?:?$"
+_IMPORT_ID = '{"ImportId":'
+"""How Qualtrics starts each cell of its last header."""
 
 
 def same_name(cell: object, name: str | None) -> bool:
@@ -27,7 +27,7 @@ def _folded(cell: object) -> str:
     return "" if cell is None else str(cell).strip().casefold()
 
 
-def _is_number(cell: str) -> bool:
+def is_number(cell: str) -> bool:
     return bool(_NUMBER.match(cell))
 
 
@@ -46,12 +46,12 @@ def find_header(head: Sequence[Sequence[object]], target: str | None) -> int:
     if not (naming := [i for i, row in enumerate(rows) if target and _folded(target) in row]):
         return first
     named = first_full(naming)
-    if named <= first or any(map(_is_number, rows[first])):
+    if named <= first or any(map(is_number, rows[first])):
         return named
     cells = {(place, cell) for place, cell in enumerate(rows[named]) if cell}
     others = (row for row in rows[first + 1 :] if row != rows[named])
     is_record = (
-        any(map(_is_number, rows[named]))
+        any(map(is_number, rows[named]))
         or any(cells.intersection(enumerate(row)) for row in others)
         or (named - first > _EXTRA_HEADERS and min(filled[first:named]) >= filled[named])
     )
@@ -72,7 +72,7 @@ def rows_like(cells: pl.DataFrame, texts: Sequence[str | None]) -> np.ndarray:
     return same
 
 
-def _filled(cells: pl.DataFrame) -> list[dict[str, str]]:
+def filled_cells(cells: pl.DataFrame) -> list[dict[str, str]]:
     """The text of each row's cells that are not blank, by column."""
     rows = cells.cast(pl.String).iter_rows(named=True)
     return [{name: c.strip() for name, c in row.items() if c and c.strip()} for row in rows]
@@ -80,12 +80,15 @@ def _filled(cells: pl.DataFrame) -> list[dict[str, str]]:
 
 def count_extra_headers(cells: pl.DataFrame, target: str | None) -> int:
     """How many of the first rows hold units or more names: words, above columns of numbers."""
-    head = _filled(cells.head(HEAD_ROWS))
+    head = filled_cells(cells.head(HEAD_ROWS))
+    for count, row in enumerate(head[:_EXTRA_HEADERS], 1):
+        if sum(cell.startswith(_IMPORT_ID) for cell in row.values()) > len(row) / 2:
+            return count
     for count in range(min(_EXTRA_HEADERS, len(cells) - 3), 0, -1):
         below = {name: [row[name] for row in head[count:] if name in row] for name in cells.columns}
-        numeric = {name for name, c in below.items() if len(c) >= 3 and all(map(_is_number, c))}
+        numeric = {name for name, c in below.items() if len(c) >= 3 and all(map(is_number, c))}
         if all(_is_header(row, numeric, target) for row in head[:count]) and not any(
-            _occurs(cell, cells[name][count:]) for row in head[:count] for name, cell in row.items()
+            occurs(cell, cells[name][count:]) for row in head[:count] for name, cell in row.items()
         ):
             return count
     return 0
@@ -93,7 +96,7 @@ def count_extra_headers(cells: pl.DataFrame, target: str | None) -> int:
 
 def _is_header(row: dict[str, str], numeric: set[str], target: str | None) -> bool:
     words = {cell for name, cell in row.items() if name in numeric}
-    if not words or any(_is_number(word) or re.fullmatch(_GAP, word) for word in words):
+    if not words or any(is_number(word) or re.fullmatch(_GAP, word) for word in words):
         return False
     if target in row:  # A class is given up only if the row repeats it, or a column's name.
         repeats = any(_letters(row[target]) in map(_letters, word.split()) for word in words)
@@ -107,36 +110,5 @@ def _letters(text: str) -> str:
     return re.sub(r"[\W_]", "", text.casefold()) or text
 
 
-def ends_in_total(cells: pl.DataFrame, target: str | None) -> bool:
-    """Whether the last row has only a caption and numbers, and is called a total or adds up."""
-    (filled,) = _filled(cells.tail(1))
-    captions = [name for name, cell in filled.items() if not _is_number(cell)]
-    if len(captions) > 1 or len(cells) < 2:
-        return False
-    called = any(re.match(_TOTAL, filled[name]) for name in captions)
-    numbers = [name for name in filled if name not in captions][:_CHECKED_COLUMNS]
-    sums = [_adds_up(cells[name], 2 if called else 5) for name in numbers]
-    if not (called and target not in filled) and 2 * sum(sums) < max(len(sums), 1):
-        return False
-    names = [name for name in filled if name in (*captions, target)]
-    return not any(_occurs(filled[name], cells[name][:-1]) for name in names)
-
-
-def _adds_up(cells: pl.Series, least: int) -> bool:
-    """Whether the last cell is the sum of at least `least` others, with either decimal mark."""
-    for mark in ".,":
-        near = _numbers(cells.tail(HEAD_ROWS), mark)
-        if abs(near[-1]) > 1.5 * np.abs(near[:-1]).max():  # This spares reading most columns.
-            terms = _numbers(cells[:-1], mark)
-            if np.count_nonzero(terms) >= least and np.isclose(terms.sum(), near[-1], rtol=1e-3):
-                return True
-    return False
-
-
-def _numbers(cells: pl.Series, mark: str) -> np.ndarray:
-    digits = cells.cast(pl.String).str.replace_all(rf"[^\d{mark}-]", "").str.replace(",", ".")
-    return digits.cast(pl.Float64, strict=False).fill_null(0).to_numpy()
-
-
-def _occurs(cell: str, column: pl.Series) -> bool:
+def occurs(cell: str, column: pl.Series) -> bool:
     return (column.cast(pl.String).str.strip_chars().str.to_lowercase() == cell.lower()).any()

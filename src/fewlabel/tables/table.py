@@ -12,7 +12,8 @@ import polars as pl
 
 from fewlabel.errors import InputError, listing, unknown_column
 from fewlabel.limits import CELL_CHARACTERS
-from fewlabel.tables.records import count_extra_headers, ends_in_total, rows_like, same_name
+from fewlabel.tables.records import count_extra_headers, rows_like, same_name
+from fewlabel.tables.totals import count_closing_rows, subtotal_rows
 
 RESULT_PREFIX = "fewlabel_"
 KEY = f"{RESULT_PREFIX}key"
@@ -22,6 +23,12 @@ _PATTERN = r"(?s)\*|\^.*\$"
 
 class NoRows(InputError):
     """An error for a whole table, but not for one of its partitions."""
+
+
+class SeveralSheets(InputError):
+    def __init__(self, message: str, names: Sequence[str] = ()) -> None:
+        super().__init__(message)
+        self.names = names
 
 
 class Table(ABC):
@@ -36,7 +43,7 @@ class Table(ABC):
     results : DataFrame
         Those results: the columns whose names start with `RESULT_PREFIX`.
     rows : array
-        The positions of the records: all rows but empty ones, more headers and a closing total.
+        The positions of the records: all rows but empty ones, more headers, totals and footnotes.
     notes : list of str
         What the user should know about how the file was read.
     """
@@ -129,7 +136,7 @@ class Table(ABC):
         if reason and out.any():
             lines = (self.rows[out] + self.first_line).tolist()
             subject = (
-                f"Row {lines[0]} gets" if len(lines) == 1 else f"Rows {listing(lines, 20)} get"
+                f"Row {lines[0]} gets" if len(lines) == 1 else f"Rows {listing(lines, 100)} get"
             )
             self.notes.append(f"{subject} no label, being {reason}.")
         self.rows = self.rows[~out]
@@ -145,8 +152,11 @@ class Table(ABC):
             self._leave_out(rows_like(self.cells, self.header), "the header again")
         count = count_extra_headers(self.records, label)
         self._leave_out(self.rows[:count], "units or a second header")
-        if totals or ends_in_total(self.records, label):
-            self._leave_out(np.array(totals or self.rows[-1:]), "totals")
+        closing = self.rows[len(self.rows) - count_closing_rows(self.records, label) :]
+        self._leave_out(
+            np.array([*totals, *closing]), "totals" + " or footnotes" * (len(closing) > 1)
+        )
+        self._leave_out(self.rows[subtotal_rows(self.records, label)], "subtotals")
 
 
 def typed_as(text: pl.Series, kind: pl.DataType) -> pl.Series:

@@ -21,7 +21,7 @@ from xlsxwriter.utility import xl_rowcol_to_cell
 
 from fewlabel.errors import InputError, counted, listing
 from fewlabel.tables.records import HEAD_ROWS, find_header, same_name
-from fewlabel.tables.table import KEY, RESULT_PREFIX, Table
+from fewlabel.tables.table import KEY, RESULT_PREFIX, SeveralSheets, Table
 from fewlabel.tables.values import as_column, as_text
 from fewlabel.tables.xlsx import Package
 
@@ -94,7 +94,9 @@ def read_workbook(path: Path, target: str | None, sheet: str | None) -> Workbook
         if len(names) > 1:
             names = _with_target({name: rows(name, HEAD_ROWS) for name in names}, target)
         if len(names) > 1:
-            raise InputError(f"The sheets {listing(names)} could each be meant. Pass --sheet NAME.")
+            raise SeveralSheets(
+                f"The sheets {listing(names)} could each be meant. Pass --sheet NAME.", names
+            )
         if names and (cells := rows(names[0])):
             return WorkbookTable(package, names[0], cells, target)
     except (BadZipFile, ZlibError, CalamineError, XMLSyntaxError, KeyError) as error:

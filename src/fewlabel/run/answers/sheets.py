@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -13,9 +13,11 @@ from fewlabel.run.answers.store import Answer, AnswerStore, now
 from fewlabel.run.answers.tally import unsure_choice
 from fewlabel.run.folder.commit import SHEETS
 from fewlabel.run.folder.folder import RunFolder
+from fewlabel.run.phrasing import for_shell
 from fewlabel.run.source.keys import as_text, digests
 from fewlabel.tables import KEY, Table, read_table
 from fewlabel.tables.forms import write_form
+from fewlabel.tables.table import SeveralSheets
 
 _NOT_SHEETS = re.compile(r"(^|/)([.~]|__MACOSX|thumbs\.db$|desktop\.ini$)|\.tmp$", re.IGNORECASE)
 
@@ -45,8 +47,7 @@ class Answers:
 def read_answers(folder: RunFolder) -> Answers:
     """Every file among the sheets is read, under any name and in any subfolder."""
     store, lines, notes = AnswerStore.read(folder.path), [], []
-    for name in sheet_names(folder):
-        table = open_sheet(folder, name)
+    for name, table in open_sheets(folder):
         own = sheet_lines(folder, name, table)
         for line in own:
             line.key = store.aliases.get(line.key, line.key)
@@ -61,7 +62,7 @@ def read_answers(folder: RunFolder) -> Answers:
     kept = Counter(each.by for each in store.answers if each.orphaned and not each.withdrawn)
     notes += [
         f"The run keeps {counted(count, 'answer')} that {name} no longer has. "
-        f"fewlabel answers --withdraw {name!r} takes them back."
+        f"fewlabel answers --withdraw {for_shell(name)} takes them back."
         for name, count in kept.items()
     ]
     return Answers(store, lines, notes)
@@ -88,18 +89,28 @@ def sheet_names(folder: RunFolder) -> list[str]:
     return sorted(name for name in names if not _NOT_SHEETS.search(name))
 
 
-def open_sheet(folder: RunFolder, name: str) -> Table:
-    file = folder.path / SHEETS / name
+def open_sheets(folder: RunFolder) -> Iterator[tuple[str, Table]]:
+    """Each file's name with its table. A workbook has one for each tab that has keys."""
+    for name in sheet_names(folder):
+        file = folder.path / SHEETS / name
+        try:
+            for table in _tabs(file):
+                if KEY not in table.results.columns:
+                    raise InputError(f"It has no column {KEY!r}.")
+                table.find(folder.record.target)
+                yield name, table
+        except InputError as error:
+            raise InputError(
+                f"The answers in {file} cannot be read. {error} Mend it, or move it out of the "
+                "folder."
+            ) from error
+
+
+def _tabs(file: Path) -> list[Table]:
     try:
-        table = read_table(file, KEY)
-        if KEY not in table.results.columns:
-            raise InputError(f"It has no column {KEY!r}.")
-        table.find(folder.record.target)
-    except InputError as error:
-        raise InputError(
-            f"The answers in {file} cannot be read. {error} Mend it, or move it out of the folder."
-        ) from error
-    return table
+        return [read_table(file, KEY)]
+    except SeveralSheets as several:
+        return [read_table(file, KEY, sheet=name) for name in several.names]
 
 
 def sheet_lines(folder: RunFolder, name: str, table: Table) -> list[Answer]:

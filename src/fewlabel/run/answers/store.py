@@ -8,6 +8,7 @@ from collections import defaultdict
 from collections.abc import Mapping
 from datetime import UTC, datetime
 from pathlib import Path
+from typing import Any
 
 import msgspec
 from msgspec import Struct, field
@@ -45,12 +46,14 @@ class Answer(Struct, omit_defaults=True):
 class AnswerStore(Struct):
     """`handed_out` has the keys that were suggested with no sheet.
 
-    `aliases` gives the key of each row that a sheet from an earlier release knows by another.
+    `aliases` gives the key of each row that a sheet from an earlier release knows by another, and
+    `earlier_keys` tells the migration how that release made its keys.
     """
 
     answers: list[Answer] = field(default_factory=list)
     handed_out: list[str] = field(default_factory=list)
     aliases: dict[str, str] = field(default_factory=dict)
+    earlier_keys: list[dict[str, Any]] = field(default_factory=list)
     rows: RowIndex = field(default_factory=RowIndex)
 
     @classmethod

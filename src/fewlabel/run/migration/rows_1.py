@@ -38,7 +38,8 @@ logger = logging.getLogger(__name__)
 
 def migrate(folder: RunFolder, old: dict[str, Any]) -> None:
     """`folder` has the upgraded record, and `old` is the content of its run.json."""
-    sheets, store, predictions, scan = Sheets.of(folder), AnswerStore(), None, None
+    sheets, predictions, scan = Sheets.of(folder), None, None
+    store = AnswerStore(earlier_keys=old["keys"])
     wanted = {*sheets.answers, *(key for audit in folder.record.audits for key in audit.keys)}
     with suppress(InputError):  # Without its predictions, a run can still be labeled again.
         predictions = read_predictions(folder)
@@ -50,13 +51,29 @@ def migrate(folder: RunFolder, old: dict[str, Any]) -> None:
             "it once more to tie the answers to their rows. Put it back."
         )
     _tie(scan, wanted, sheets, store)
-    for way in old["keys"]:
-        if left := wanted - set(store.aliases):
-            _tie(Scanner(folder, sheets, left).scan(way), left, sheets, store)
+    _tie_to_source(folder, wanted, sheets, store)
     with folder.changing() as draft:
         store.write(draft)
         if predictions is not None:
             _write_predictions(folder, draft, predictions, scan, sheets)
+
+
+def tie_late_sheets(folder: RunFolder, store: AnswerStore) -> None:
+    """A sheet may have been away during the migration, or its rows may have been."""
+    with suppress(InputError):  # The step that follows reports what it cannot read.
+        sheets, known = Sheets.of(folder), len(store.aliases)
+        _tie_to_source(folder, set(sheets.answers) - set(store.rows.traces), sheets, store)
+        if len(store.aliases) > known:
+            for answer in store.answers:
+                answer.key = store.aliases.get(answer.key, answer.key)
+            with folder.changing() as draft:
+                store.write(draft)
+
+
+def _tie_to_source(folder: RunFolder, wanted: set[str], sheets: Sheets, store: AnswerStore) -> None:
+    for way in store.earlier_keys:
+        if left := wanted - set(store.aliases) - {""}:
+            _tie(Scanner(folder, sheets, left).scan(way), left, sheets, store)
 
 
 def _write_predictions(
@@ -87,7 +104,9 @@ def _tie(scan: Scan | None, wanted: set[str], sheets: Sheets, store: AnswerStore
     keys = scan.keys.with_row_index().filter(asked)
     by_old = dict(keys.filter(pl.col("old").is_unique()).select("old", "index").rows())
     by_cells = dict(keys.filter(pl.col("copy") == 0).select("exact", "index").rows())
-    for key, number in parse(sorted(wanted)).select("key", "exact").rows():
+    # A key that is a row's present digest comes from another run, and needs no alias.
+    old = parse(sorted(wanted)).filter(~pl.col("exact").is_in(exact.implode()))
+    for key, number in old.select("key", "exact").rows():
         row = by_old.get(number)
         if shown.get(key) in by_cells and (row is None or exact[row] != shown[key]):
             row = by_cells[shown[key]]

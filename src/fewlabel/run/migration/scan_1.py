@@ -8,7 +8,7 @@ from typing import Any
 import polars as pl
 
 from fewlabel.files import digest
-from fewlabel.run.answers.sheets import open_sheet, sheet_lines, sheet_names
+from fewlabel.run.answers.sheets import open_sheets, sheet_lines
 from fewlabel.run.folder.folder import RunFolder
 from fewlabel.run.migration.keys_1 import old_keys
 from fewlabel.run.source.keys import Identity, digests, parse, with_copies
@@ -27,8 +27,8 @@ class Sheets:
     @classmethod
     def of(cls, folder: RunFolder) -> "Sheets":
         answers, rows = dict[str, str](), []
-        for name in sheet_names(folder):
-            lines = sheet_lines(folder, name, table := open_sheet(folder, name))
+        for name, table in open_sheets(folder):
+            lines = sheet_lines(folder, name, table)
             answers |= {line.key: line.text or answers.get(line.key, "") for line in lines}
             rows.append(table.records.with_columns(fewlabel_key=pl.Series([a.key for a in lines])))
         return cls(answers, rows)

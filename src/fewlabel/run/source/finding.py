@@ -12,8 +12,12 @@ import numpy as np
 import polars as pl
 from msgspec import Struct
 
+from fewlabel.errors import InputError
 from fewlabel.run.source.dataset import Dataset
-from fewlabel.run.source.keys import Identity, parse, shapes, spell
+from fewlabel.run.source.keys import Identity, marks, parse, shapes, spell
+
+_FEWEST_ROWS = 3
+_FEWEST_KEPT = 0.25
 
 
 class Trace(Struct, array_like=True):
@@ -24,6 +28,7 @@ class Trace(Struct, array_like=True):
     copy: int
     loose: int | None = None
     shape: int | None = None
+    marks: dict[str, int] = {}
 
 
 @dataclass(frozen=True)
@@ -45,8 +50,8 @@ class RowIndex(Struct):
     ) -> list[str]:
         """Remember some `rows` of a table with these `keys`, given their cells, and spell them."""
         spelled = spell(keys[rows])
-        new = zip(spelled, self.traces_of(identity, keys, rows, cells), strict=True)
-        self.traces |= {key: trace for key, trace in new if key not in self.traces}
+        for key, trace in zip(spelled, self.traces_of(identity, keys, rows, cells), strict=True):
+            self.traces.setdefault(key, trace).marks = trace.marks
         return spelled
 
     def digests(self, keys: Collection[str]) -> list[int]:
@@ -70,6 +75,7 @@ class RowIndex(Struct):
         # A trace follows its row to a new spelling, and to an identifier once there is one.
         rows = list(found.values())
         now = self.traces_of(data.columns.identity, data.keys, rows, _cells(data, rows))
+        _check_same_records([traces[key] for key in found], now, data)
         for key, trace in zip(found, now, strict=True):
             if traces[key].identity == current:
                 trace.copy = traces[key].copy
@@ -83,18 +89,41 @@ class RowIndex(Struct):
         chosen, number = keys[list(rows)], self._number(identity)
         alike = keys.filter(pl.col("loose").is_in(chosen["loose"].implode()))
         shared = set(alike.filter(pl.col("exact").n_unique().over("loose") > 1)["loose"])
-        each = zip(
-            chosen.select("exact", "copy", "loose").rows(), shapes(cells, identity), strict=True
-        )
+        digests = chosen.select("exact", "copy", "loose").rows()
+        each = zip(digests, shapes(cells, identity), marks(cells, identity), strict=True)
         return [
-            Trace(number, exact, copy, None if loose in shared else loose, shape)
-            for (exact, copy, loose), shape in each
+            Trace(number, exact, copy, None if loose in shared else loose, shape, marked)
+            for (exact, copy, loose), shape, marked in each
         ]
 
     def _number(self, identity: Identity) -> int:
         if identity not in self.identities:
             self.identities.append(identity)
         return self.identities.index(identity)
+
+
+def _check_same_records(before: list[Trace], now: list[Trace], data: Dataset) -> None:
+    """Cells beside an identifier may be corrected, but not nearly all of them in nearly all rows.
+
+    Only agreement beyond chance counts, since different records also share common values.
+    """
+    kept, possible = 0.0, 0.0
+    for name in data.columns.own:
+        both = zip((trace.marks for trace in before), (trace.marks for trace in now), strict=True)
+        pairs = np.array(
+            [(old[name], new[name]) for old, new in both if name in old and name in new]
+        )
+        if (rows := len(pairs)) >= _FEWEST_ROWS:
+            same = pairs[:, :1] == pairs[:, 1]
+            chance = (same.sum() - same.trace()) / (rows - 1)
+            kept, possible = kept + same.trace() - chance, possible + rows - chance
+    if possible >= _FEWEST_ROWS and kept < _FEWEST_KEPT * possible:
+        raise InputError(
+            f"Nearly all cells have changed in the rows that people were asked about, so column "
+            f"{data.source.id!r} seems to give its identifiers to other records now. For new "
+            "records, choose another folder with --out. If they are the same records, give the "
+            "rewritten columns new names."
+        )
 
 
 def _groups_of(traces: dict[str, Trace], identity: Identity, data: Dataset) -> dict[str, _Group]:
@@ -135,4 +164,4 @@ def _deal_copies(
 
 def _cells(data: Dataset, rows: Sequence[int]) -> pl.DataFrame:
     data = data.including(rows)
-    return data.cells[data.held(rows)]
+    return data.cells[data.held(rows)].select(data.columns.own)

@@ -17,6 +17,7 @@ from msgspec import Struct
 from fewlabel.numerics.threads import batches, in_threads
 
 _BATCH_ROWS = 20_000
+_MARKED_COLUMNS = 20
 _DIGITS = 6
 """Spreadsheets keep at least this many digits of a long number."""
 _LONGEST_WHOLE = 1e11
@@ -42,6 +43,8 @@ def as_text(cells: pl.Series) -> pl.Series:
     kind = cells.dtype
     if kind.is_float():
         cells = cells.fill_nan(None).cast(pl.String).str.strip_suffix(".0")
+    elif isinstance(kind, pl.Datetime):  # A cast would write as many digits as the unit has.
+        cells = cells.dt.to_string("%Y-%m-%d %H:%M:%S%.f" + "%:z" * bool(kind.time_zone))
     elif kind == pl.Binary:
         cells = cells.bin.encode("hex")
     elif isinstance(kind, pl.List | pl.Array) and kind.inner.is_numeric():
@@ -65,6 +68,14 @@ def shapes(records: pl.DataFrame, identity: Identity) -> list[int]:
     """A digest of how each record is written, whatever its digits are."""
     texts = [as_text(records[name]).str.replace_all(r"\d", "0") for name in identity.columns]
     return _digest(texts).tolist()
+
+
+def marks(records: pl.DataFrame, identity: Identity) -> list[dict[str, int]]:
+    """Short digests of some cells beside each identifier, by column. They show what changed."""
+    others = set(records.columns) - set(identity.columns) if identity.is_id else set()
+    names = sorted(others, key=lambda name: blake2b(name.encode()).digest())[:_MARKED_COLUMNS]
+    found = {n: _loose([as_text(records[n]).str.to_lowercase()], False) % 65_521 for n in names}
+    return [{name: int(found[name][row]) for name in names} for row in range(len(records))]
 
 
 def with_copies(keys: pl.DataFrame) -> pl.DataFrame:

@@ -11,6 +11,7 @@ from fewlabel import limits
 from fewlabel.errors import InputError, listing
 from fewlabel.features.parsing.numbers import parse_numbers
 from fewlabel.run.options import Source
+from fewlabel.run.phrasing import for_shell
 from fewlabel.run.source.keys import as_text
 from fewlabel.tables import Table
 from fewlabel.targets.labels import Labels
@@ -57,7 +58,7 @@ def read_target(texts: pl.Series, source: Source) -> tuple[Labels, list[str]]:
     codes = texts.replace_strict(code_of, default=-1, return_dtype=pl.Int64).to_numpy()
     notes = [one_class_note(group) for group in groups if len(group) > 1]
     notes += [
-        f"{name!r} counts as a class. If it means no label, pass --unlabeled {name!r}."
+        f"{name!r} counts as a class. If it means no label, pass --unlabeled {for_shell(name)}."
         for name in names
         if name.lower() in _DOUBTFUL
     ]
