@@ -77,6 +77,11 @@ def test_texts_below_the_word_total_are_records(tmp_path):
     assert len(read(tmp_path, ["text;team", "a;x", "b;y", "total;", "c;", "d;"]).rows) == 5
 
 
+def test_a_review_that_says_average_is_a_record(tmp_path):
+    lines = ["text;year;team", "Fine;2023;x", "Poor;2024;y", "Good;2024;", "Average;2024;"]
+    assert len(read(tmp_path, lines).rows) == 4
+
+
 def test_each_group_may_end_in_a_total(tmp_path):
     groups = [*RECORDS[:3], "Total;7,5;60;", *RECORDS[3:], "Total;32,5;300;", "Total;40;360;"]
     table = read(tmp_path, [HEADER, *groups])

@@ -64,6 +64,7 @@ class Run:
     """
 
     phrased = staticmethod(in_python)
+    _frame: OwnFrame | None = None
 
     def __init__(
         self,
@@ -196,7 +197,6 @@ class Run:
     def _begin(self, folder: Path, scheduler: str | None, claim: Claim | None) -> None:
         self.folder, self.scheduler, self.notes = folder, scheduler, list[str]()
         self._claim = claim
-        self._frame: OwnFrame | None = None
 
     def _as_frame(self, frame: pl.DataFrame) -> Frame:
         return frame.to_pandas() if self._frame and self._frame.pandas is not None else frame

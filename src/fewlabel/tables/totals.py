@@ -21,7 +21,7 @@ def count_closing_rows(cells: pl.DataFrame, target: str | None) -> int:
     """How many last rows are a total or a row count, with only statistics and footnotes below."""
     tail, count = filled_cells(cells.tail(min(_CLOSING_ROWS, len(cells) - 1))), 0
     for below, row in enumerate(reversed(tail)):
-        counts_rows = len(row) == 1 and re.fullmatch(_ROW_COUNT, *row.values())
+        counts_rows = re.fullmatch(_ROW_COUNT, " ".join(row.values()))
         may_close = len(row) > 1 or not below
         if counts_rows or (may_close and _ends_in_total(cells[: len(cells) - below], target)):
             count = below + 1
@@ -36,7 +36,7 @@ def subtotal_rows(cells: pl.DataFrame, target: str | None) -> list[int]:
     """Unlabeled rows called a total that add up those above, if most rows so called do."""
     texts = cells[:, :2].select(pl.col(pl.String).str.contains(_SUBTOTAL))
     called = np.flatnonzero(texts.select(pl.any_horizontal(False, pl.all()).fill_null(False)))
-    found, longest = [], 0
+    found, longest = list[int](), 0
     for number, row in enumerate(called):
         if number - len(found) >= len(called) / 2:
             break
@@ -60,7 +60,9 @@ def _ends_in_total(cells: pl.DataFrame, target: str | None) -> bool:
     caption = filled[captions[0]] if captions else ""
     called = bool(re.match(_TOTAL, caption))
     if re.match(_AVERAGE, caption) and target not in filled:
-        sums = [_equals(filled[n], cells[n][:-1], 2, 0.01, mean=True) for n in _numeric(filled)]
+        # A record's cell equals the mean too where all cells are much alike, as years are.
+        above = [(filled[name], cells[name][:-1]) for name in _numeric(filled)]
+        sums = [_equals(*each, 2, 0.01, mean=True) and not occurs(*each) for each in above]
     else:
         sums = [_adds_up(cells[name], 2 if called else 5) for name in _numeric(filled)]
     if not (called and target not in filled) and not _half_of(sums):

@@ -103,13 +103,16 @@ def _tie(scan: Scan | None, wanted: set[str], sheets: Sheets, store: AnswerStore
     asked = exact.is_in(pl.Series(list(scan.cells), dtype=pl.UInt64).implode())
     keys = scan.keys.with_row_index().filter(asked)
     by_old = dict(keys.filter(pl.col("old").is_unique()).select("old", "index").rows())
-    by_cells = dict(keys.filter(pl.col("copy") == 0).select("exact", "index").rows())
+    by_cells = dict(keys.sort("copy").group_by("exact").agg("index").rows())
     # A key that is a row's present digest comes from another run, and needs no alias.
     old = parse(sorted(wanted)).filter(~pl.col("exact").is_in(exact.implode()))
     for key, number in old.select("key", "exact").rows():
         row = by_old.get(number)
         if shown.get(key) in by_cells and (row is None or exact[row] != shown[key]):
-            row = by_cells[shown[key]]
+            copies = by_cells[shown[key]]  # Identical rows take an answer each.
+            taken = {*store.aliases.values(), *spell(scan.keys[list(rows.values())])}
+            free = (each for each in copies if spell(scan.keys[[each]])[0] not in taken)
+            row = next(free, copies[0])
         if row is not None:
             rows[key] = row
     if rows:
