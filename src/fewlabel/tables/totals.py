@@ -12,7 +12,7 @@ _CHECKED_COLUMNS = 20
 _TOTAL = r"(?i)^(grand )?(total|sum)s?:?$"
 _AVERAGE = r"(?i)^(average|avg|mean):?$"
 _STATISTIC = rf"{_TOTAL}|^(average|avg|mean|median|count|min|max)(imum)?:?$"
-_SUBTOTAL = r"(?i)^(.{1,40}[ -]|sub)?totals?:?$"
+_SUBTOTAL = r"(?i)(?:^|[ -]|sub)totals?:?$"
 _ROW_COUNT = r"\(\d+ rows?(\(s\))?( affected)?\)"
 """How database clients end their output."""
 

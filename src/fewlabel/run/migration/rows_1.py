@@ -99,7 +99,7 @@ def _warn(folder: RunFolder, note: str) -> None:
 def _tie(scan: Scan | None, wanted: set[str], sheets: Sheets, store: AnswerStore) -> None:
     if not scan:
         return
-    exact, shown, rows = scan.keys["exact"], sheets.shown(scan.identity), {}
+    exact, shown, rows = scan.keys["exact"], sheets.shown(scan.identity), dict[str, int]()
     asked = exact.is_in(pl.Series(list(scan.cells), dtype=pl.UInt64).implode())
     keys = scan.keys.with_row_index().filter(asked)
     by_old = dict(keys.filter(pl.col("old").is_unique()).select("old", "index").rows())
