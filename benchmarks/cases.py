@@ -32,7 +32,7 @@ KEEL = """australian banana bands bupa chess contraceptive crx heart housevotes 
     tic-tac-toe twonorm vehicle wine wisconsin car-good haberman kr-vs-k-zero-one_vs_draw yeast1
     yeast3 ecoli1 winequality-red-4"""
 TEXTS = "ag_news clinc150 emotion movie_reviews sms_spam trec"
-MADE = "blobs blobs-many blobs-near moons circles curved curved-many rare text-and-columns cora"
+MADE = "blobs blobs-many blobs-near moons circles curved curved-many rare noise noise-4 text-and-columns cora"
 NAMES = [*TABLES.split(), *KEEL.split(), *TEXTS.split(), *MADE.split()]
 _KEPT_ROWS = 500
 
@@ -71,6 +71,10 @@ def load(name, data):
             "blobs-near": lambda: make_blobs(1200, 8, centers=25, cluster_std=3, random_state=1),
             "moons": lambda: make_moons(800, noise=0.09, random_state=1),
             "circles": lambda: make_circles(800, noise=0.06, factor=0.5, random_state=1),
+            "noise": lambda: make_classification(900, 12, flip_y=1, random_state=1),
+            "noise-4": lambda: make_classification(
+                900, 6, n_informative=3, n_classes=4, flip_y=1, random_state=1
+            ),
             "curved": lambda: synthetic(1500, 30, 4, seed=7),
             "curved-many": lambda: synthetic(1500, 30, 30, seed=7),
             "rare": lambda: make_classification(
