@@ -1,53 +1,31 @@
-"""The quality protocol: which rows, how many labels, and the peers."""
+"""The quality protocol: the peers, and their errors on uniform labels."""
 
 import warnings
 
 import graphlearning
 import numpy as np
-import polars as pl
 from sklearn.ensemble import RandomForestClassifier
-from sklearn.impute import SimpleImputer
 from sklearn.linear_model import LogisticRegression
-from sklearn.preprocessing import StandardScaler
 from sklearn.semi_supervised import LabelSpreading, SelfTrainingClassifier
 
-from benchmarks.common import error, read_table
+from benchmarks.common import error
+from benchmarks.labeling import Table
 from fewlabel.model_selection import hide_labels
 
-ROWS = 2000
 SEEDS = range(5)
-KEPT_ASIDE = {
-    "bank_marketing",
-    "coil",
-    "covertype",
-    "optdigits",
-    "phoneme",
-    "segment",
-    "splice",
-    "wdbc",
-}
 
 
 def read_sample(path):
-    """At most 2,000 rows of a table, without the classes that have fewer than 10 of them."""
-    frame, truth = read_table(path)
-    rows = np.arange(len(truth))
-    if len(rows) > ROWS:
-        rows = np.random.default_rng(0).choice(len(rows), ROWS, replace=False)
-    rows = rows[np.bincount(truth[rows])[truth[rows]] >= 10]
-    return frame[rows], np.unique(truth[rows], return_inverse=True)[1]
+    table = Table.read(path)
+    return table.frame, table.truth
 
 
 def budgets(truth):
-    n_classes = truth.max() + 1
-    wanted = {"few": max(20, 4 * n_classes), "more": max(100, 15 * n_classes)}
-    return {name: int(min(count, len(truth) // 2)) for name, count in wanted.items()}
+    return Table(None, truth).budgets
 
 
 def peer_matrix(frame):
-    """Standardized, median-filled, one-hot columns."""
-    numbers = frame.to_dummies(pl.selectors.string()).cast(pl.Float64).to_numpy()
-    return StandardScaler().fit_transform(SimpleImputer(strategy="median").fit_transform(numbers))
+    return Table(frame, None).matrix()
 
 
 def peers(X):

@@ -10,7 +10,8 @@ from scipy.stats import gmean
 from sklearn.model_selection import KFold
 
 from benchmarks.common import BOOK, error, parser, publish
-from benchmarks.protocol import KEPT_ASIDE, SEEDS, budgets, peer_errors, read_sample
+from benchmarks.labeling import KEPT_ASIDE
+from benchmarks.protocol import SEEDS, budgets, peer_errors, read_sample
 from fewlabel import AutoClassifier
 from fewlabel.model_selection import hide_labels
 
@@ -32,20 +33,20 @@ def calibration_error(confidences, right):
     return np.abs(np.bincount(bins, confidences - right)).sum() / len(right)
 
 
-def cross_validated(frame, y):
+def cross_validated(model, frame, y):
     """Plain five-fold cross-validation of the whole fit."""
     labeled, wrong = np.flatnonzero(y >= 0), 0
     for _, fold in KFold(5, shuffle=True, random_state=0).split(labeled):
         hidden = y.copy()
         hidden[labeled[fold]] = np.nan
         if len(np.unique(hidden[hidden >= 0])) > 1:
-            hidden = AutoClassifier(random_state=0).fit_predict(frame, hidden)
+            hidden = model.fit_predict(frame, hidden)
         wrong += np.sum(hidden[labeled[fold]] != y[labeled[fold]])
     return wrong / len(labeled)
 
 
-def run(frame, truth, y, with_folds):
-    model, hidden = AutoClassifier(random_state=0).fit(frame, y), np.isnan(y)
+def run(model, frame, truth, y, with_folds):
+    model, hidden = model.fit(frame, y), np.isnan(y)
     wrong, (low, high) = (
         error(model.transduction_, truth, y),
         model.summary_.estimated_error_interval,
@@ -56,18 +57,18 @@ def run(frame, truth, y, with_folds):
         model.summary_.estimated_error,
         low <= wrong <= high,
         calibration_error(confidences[hidden], right[hidden]),
-        cross_validated(frame, y) if with_folds else np.nan,
+        cross_validated(model, frame, y) if with_folds else np.nan,
     )
 
 
 def measure(path, peers, fold_seeds):
     """For each budget: our runs, the peers' errors, and the peers' with twice the labels."""
     warnings.simplefilter("ignore")
-    frame, truth = read_sample(path)
+    (frame, truth), model = read_sample(path), AutoClassifier(warm_start=True, random_state=0)
     return {
         (path.stem, name): (
             [
-                run(frame, truth, hide_labels(truth, n, random_state=s), s < fold_seeds)
+                run(model, frame, truth, hide_labels(truth, n, random_state=s), s < fold_seeds)
                 for s in SEEDS
             ],
             peers(path, n),
@@ -112,7 +113,7 @@ if __name__ == "__main__":
     options = parser(__doc__)
     options.add_argument("--tables", type=Path, required=True, help="a folder of Parquet files")
     options.add_argument("--cache", help="a folder in which to keep the peers' errors")
-    options.add_argument("--fold-seeds", type=int, default=2, help="how many to cross-validate")
+    options.add_argument("--fold-seeds", type=int, default=1, help="how many to cross-validate")
     arguments = options.parse_args()
     paths = sorted(arguments.tables.glob("*.parquet"))
     peers = Memory(arguments.cache, verbose=0).cache(peer_errors)

@@ -11,10 +11,9 @@ from typing import Any
 from fewlabel.auto.classifier import AutoClassifier, Memory
 from fewlabel.errors import InputError
 from fewlabel.representation.core import Core, Kept
-from fewlabel.run.folder.commit import CACHE
+from fewlabel.run.folder.commit import CACHE, REPRESENTATION
 from fewlabel.storage import load, store
 
-_FILE = Path(CACHE, "representation.zip")
 
 
 @dataclass(frozen=True)
@@ -30,7 +29,7 @@ class Remembering:
         if not self.between_steps:
             self.between_steps["memory"] = Memory()
             with suppress(InputError, OSError):
-                if isinstance(kept := load(self.folder / _FILE), Kept):
+                if isinstance(kept := load(self.folder / REPRESENTATION), Kept):
                     self.between_steps["memory"].core = kept
         model.set_params(warm_start=True).remember(self.between_steps["memory"])
 
@@ -44,7 +43,7 @@ class Remembering:
             return
         model.set_params(warm_start=False)  # A saved model should not hold on to its next rows.
         memory = self.between_steps["memory"]
-        if memory.is_new or not (self.folder / _FILE).exists():
+        if memory.is_new or not (self.folder / REPRESENTATION).exists():
             (draft / CACHE).mkdir()
-            store(core.kept, draft / _FILE)
+            store(core.kept, draft / REPRESENTATION)
             memory.is_new = False

@@ -1,39 +1,78 @@
 """Members that follow a graph: ridge regressions whose kernel is a function of its Laplacian."""
 
 from collections.abc import Callable
+from dataclasses import dataclass, field
 from functools import partial
+from typing import Self
 
 import numpy as np
-from scipy import sparse
 
 from fewlabel.auto.members.ridge import centered, solve_ridge
 from fewlabel.auto.task import Ballot, Task
 from fewlabel.graph.filters import LANES
 from fewlabel.numerics.linear import Linear
-from fewlabel.numerics.matrix import dense, one_hot_rows, sum_by
+from fewlabel.numerics.matrix import Matrix, dense, one_hot_rows, sum_by
 from fewlabel.numerics.threads import batches
 from fewlabel.representation.views import AXES, POSITIONS, View
-
-Kernel = Callable[[np.ndarray], np.ndarray]
-"""Multiplies the kernel between all nodes by some columns."""
 
 # The kernels' eigenvalues are at least a quarter, so an error this large leaves them positive.
 _TOLERANCE = 0.2
 _FAR = 6
+_KEPT_CELLS = 2_500_000
+
+
+@dataclass
+class _Kernel:
+    """A kernel between all nodes, which can only be multiplied by, scaled to a unit diagonal.
+
+    `factors` do that scaling, and `means` has each node's mean kernel with all rows. `columns` keeps
+    those of the labeled nodes where there is room, so that a later fit pays only for new labels.
+    """
+
+    times: Callable[[np.ndarray], np.ndarray]
+    factors: np.ndarray
+    center: np.ndarray
+    means: np.ndarray
+    columns: dict[int, np.ndarray] = field(default_factory=dict)
+
+    @classmethod
+    def of(cls, times: Callable[[np.ndarray], np.ndarray], roots: np.ndarray, rows: Matrix) -> Self:
+        """`roots` are random vectors whose covariance is the kernel, so they give its diagonal."""
+        factors = (np.mean(roots**2, axis=1) + 1e-12) ** -0.5
+        center = factors * rows.mean(axis=0)
+        return cls(times, factors, center, times(center[:, None])[:, 0])
+
+    def at(self, nodes: np.ndarray) -> tuple[np.ndarray, Callable[[np.ndarray], np.ndarray]]:
+        """The kernel between these nodes, and a function that spreads their values to all nodes."""
+        size, has_room = len(self.means), len(self.means) * len(nodes) <= _KEPT_CELLS
+        known = self.columns if has_room else {}
+        new = np.array([node for node in nodes if node not in known], int)
+        for part in batches(len(new), 2 * LANES):
+            block = self.times(dense(one_hot_rows(new[part], size)).T).T.astype("f4")
+            known |= zip(new[part], block if has_room else block[:, nodes], strict=True)
+        self.columns = {node: known[node] for node in nodes} if has_room else {}
+        columns = np.array([known[node] for node in nodes])
+        if has_room:
+            return columns[:, nodes].astype(float), lambda values: columns.T @ values
+        return columns.astype(float), lambda values: self.times(sum_by(nodes, values, size))
 
 
 def diffusion(task: Task, view: View, reach: float, power: int = 1, ridge: float = 0.03) -> Ballot:
     """The kernel (L + 1/reach)^−power. Labels carry for about √reach links."""
     name, links = task.table.name(view), task.links if view == POSITIONS else None
-    run = links.filter if links else task.table.filter(view)
+    rows, run = (links.positions, links.filter) if links else (task.table[view], task.table.filter(view))
 
-    def roots() -> np.ndarray:
+    def make() -> _Kernel:
         noise = task.table.rng(name).standard_normal((len(run.order), LANES))
-        return run(lambda L: (L + 1 / reach) ** (-power / 2), noise, _TOLERANCE)
+        roots = run(partial(_decay, reach, power / 2), noise, _TOLERANCE)
+        return _Kernel.of(partial(run, partial(_decay, reach, power), tol=_TOLERANCE), roots, rows)
 
-    kernel = partial(run, lambda L: (L + 1 / reach) ** -power, tol=_TOLERANCE)
-    kept: dict = {} if links else task.table.kept.once(f"{name} {reach} {power}", dict)
-    return _on_nodes(task, view, kernel, roots, ridge, kept)
+    kernel = make() if links else task.table.made.once((name, reach, power, ridge), make)
+    return _on_nodes(task, name, rows, kernel, ridge)
+
+
+def _decay(reach: float, power: float, eigenvalues: np.ndarray) -> np.ndarray:
+    return (eigenvalues + 1 / reach) ** -power
 
 
 def is_stretched(task: Task) -> bool:
@@ -62,57 +101,18 @@ def smoothed(task: Task, view: View, reach: float, ridge: float) -> Ballot:
         return scores(X.T @ B - np.outer(center, B.sum(axis=0)))
 
     noise = task.table.rng(view.name).standard_normal((X.shape[1], 2 * LANES))
-    return _on_nodes(task, POSITIONS, kernel, lambda: scores(noise), ridge, {})
+    rows = task.links.positions
+    return _on_nodes(task, POSITIONS.name, rows, _Kernel.of(kernel, scores(noise), rows), ridge)
 
 
-def _on_nodes(
-    task: Task,
-    view: View,
-    kernel: Kernel,
-    roots: Callable[[], np.ndarray],
-    ridge: float,
-    kept: dict[str, np.ndarray],
-) -> Ballot:
-    """Ridge regression with a kernel that can only be multiplied by, scaled to a unit diagonal.
-
-    `roots` gives random vectors whose covariance is the kernel, so their squares give its diagonal.
-    What a later fit with more labels can use again goes into `kept`.
-    """
-    rows = task.links.positions if task.links and view == POSITIONS else task.table[view]
-    mass = rows.mean(axis=0)
-    if "factors" not in kept:
-        kept["factors"] = (np.mean(roots() ** 2, axis=1) + 1e-12) ** -0.5
-    factors, center = kept["factors"].copy(), kept["factors"] * mass
+def _on_nodes(task: Task, name: str, rows: Matrix, kernel: _Kernel, ridge: float) -> Ballot:
+    """Ridge regression on the view of this `name`, in which each of `rows` is one node."""
     nodes, node_of = np.unique(rows.indices[task.anchors], return_inverse=True)
-    products = _between(nodes, center, kernel, kept)
+    (products, spread), factors = kernel.at(nodes), kernel.factors.copy()
     factors[nodes] = np.maximum(np.diag(products), 1e-12) ** -0.5
-    means, mean = kept["means"][nodes] * factors[nodes], center @ kept["means"]
-    K, variance = products * np.outer(factors[nodes], factors[nodes]), max(1 - mean, 1e-2)
-    K = centered(K, means, mean)[np.ix_(node_of, node_of)] / variance
-    solution = solve_ridge(task, K, ridge)
-    sources = factors[:, None] * sum_by(nodes[node_of], solution.coefficients, len(mass))
-    scores = kernel(sources - np.outer(center, solution.coefficients.sum(axis=0))) / variance
-    return solution.ballot(
-        {task.table.name(view): Linear(factors[:, None] * scores, -center @ scores)}
-    )
-
-
-def _between(
-    nodes: np.ndarray, center: np.ndarray, kernel: Kernel, kept: dict[str, np.ndarray]
-) -> np.ndarray:
-    """The kernel between these nodes. Only those that an earlier fit did not have cost any work."""
-    earlier, products = kept.get("nodes", nodes[:0]), np.empty((len(nodes), len(nodes)))
-    _, now, then = np.intersect1d(nodes, earlier, return_indices=True)
-    if len(now):
-        products[np.ix_(now, now)] = kept["products"][np.ix_(then, then)]
-    new = np.delete(np.arange(len(nodes)), now)
-    # The last column gives each node's mean kernel with all rows.
-    starts = sparse.vstack(
-        [one_hot_rows(nodes[new], len(center)), sparse.csr_array(center[None])], "csr"
-    )
-    for part in batches(len(new) + 1, 2 * LANES):
-        columns = kernel(dense(starts[part]).T)
-        products[:, new[part]] = columns[nodes, : len(new[part])]
-    products[new] = products[:, new].T
-    kept.update(nodes=nodes, products=(products + products.T) / 2, means=columns[:, -1].copy())
-    return kept["products"]
+    K, mean = products * np.outer(factors[nodes], factors[nodes]), kernel.center @ kernel.means
+    K, variance = centered((K + K.T) / 2, (kernel.means * factors)[nodes], mean), max(1 - mean, 1e-2)
+    solution = solve_ridge(task, K[np.ix_(node_of, node_of)] / variance, ridge)
+    sources = factors[nodes, None] * sum_by(node_of, solution.coefficients, len(nodes))
+    scores = (spread(sources) - np.outer(kernel.means, solution.coefficients.sum(axis=0))) / variance
+    return solution.ballot({name: Linear(factors[:, None] * scores, -kernel.center @ scores)})

@@ -16,7 +16,8 @@ from fewlabel.files import digest, files_in, restrict, set_aside
 RECORD, ANSWERS, SHEETS, CACHE = "run.json", "answers.json", "sheets", "cache"
 MODEL, REPORT, PREDICTIONS, MAP = "model.zip", "report.html", "predictions.parquet", "map.parquet"
 COMMITTED, LOCK, _DRAFT = ".committed", ".lock", ".draft"
-_OURS = RECORD, ANSWERS, MODEL, REPORT, PREDICTIONS, MAP
+REPRESENTATION = f"{CACHE}/representation.zip"
+_OURS = REPRESENTATION, RECORD, ANSWERS, MODEL, REPORT, PREDICTIONS, MAP
 
 
 @contextmanager
