@@ -31,9 +31,16 @@ SIGNS = (
 )  # fmt: skip
 ESTIMATES = "counts", "expected", "moments", "one step", "em", "nearest", "split", "members"
 # For each way of labeling, its weight in the loss, and the part of that which is on macro F1.
-IMPORTANCE = {"each": (0.4, 0.3), "one-sided": (0.4, 0.25), "rare": (1.3, 0.15)} | dict.fromkeys(
-    ["even", "unseen", "single", "suggested"], (0.4, 0.2)
-)
+IMPORTANCE = {
+    "few": (1.3, 0.03),
+    "more": (1, 0.03),
+    "rare": (1.5, 0.05),
+    "slips": (0.7, 0.05),
+    "each": (0.3, 0.3),
+    "one-sided": (0.3, 0.2),
+    "suggested": (0.3, 0.1),
+    **dict.fromkeys(["even", "unseen", "single"], (0.3, 0.2)),
+}
 UNITS, BATCH = 10, 8
 
 
@@ -61,7 +68,7 @@ def starting_point(members):
         "correlation": 0, "dissent": 0, "other shares": 0, "trust": {"always": -1.9, "labels": 0.6},
         "sharpness": 0.1, "pooling": 0, "floor": -7,
     }  # fmt: skip
-    offsets = {"firmness": {"always": 2, "labels": 0.7, "classes": 0.75}, "lean": 0}
+    offsets = {"firmness": {"always": 2, "labels": 0.7, "classes": 0.75}, "lean": {"sample": 0.4}}
     found = {
         "first weights": table({"prior": 0.5, "correlation": 1.5, "gaps": 3}, ["always"]),
         "members": table(dict.fromkeys(members, 0), CONTEXT),
@@ -131,15 +138,16 @@ def case_loss(case, tables, usual, rng):
     brier = ((torch.softmax(logits, 1) - truth) ** 2).sum(1).mean() / 2
     now, key = np.array([error.item(), macro.item()]), (case.table, case.habit)
     sizes = usual[key] = 0.7 * usual.get(key, now) + 0.3 * now
-    weight, on_macro = IMPORTANCE.get(case.habit, (1, 0.1))
-    loss = ((1 - on_macro) * error + 0.3 * brier) / (sizes[0] + 0.02) + on_macro * macro / (
+    weight, on_macro = IMPORTANCE[case.habit]
+    loss = ((1 - on_macro) * error + 0.2 * brier) / (sizes[0] + 0.02) + on_macro * macro / (
         sizes[1] + 0.02
     )
     shares, habit = torch.tensor(true_shares(case)), true_habit(case)
     for reading, strictness in ((found.first, 0.02), (found.reading, 0.12)):
-        loss = loss + strictness / weight * (reading.shares - shares).abs().sum()
-        loss = loss - 0.03 / weight * torch.log(reading.habits[habit] + 1e-6)
-    return weight * loss
+        loss = loss + strictness * (reading.shares - shares).abs().sum()
+        loss = loss - 0.03 * torch.log(reading.habits[habit] + 1e-6)
+    # Small tables are noisy, and are not what the default is for.
+    return weight * np.sqrt(min(1, len(case.answers) / 500)) * loss
 
 
 def fit_weighing(cases, epochs):
@@ -217,7 +225,7 @@ def fit_estimate(cases, found):
             ]
             for sign, side in ((-1, "below"), (1, "above")):
                 beyond = sign * (seen - out["error"].detach()) - out[side].exp()
-                losses.append(0.2 * torch.maximum(0.94 * beyond, -0.06 * beyond).mean())
+                losses.append(0.2 * torch.maximum(0.955 * beyond, -0.045 * beyond).mean())
             optimizer.zero_grad()
             (sum(losses) + 2e-4 * (inner**2).sum() + 1e-4 * ((outer - start) ** 2).sum()).backward()
             optimizer.step()

@@ -15,7 +15,6 @@ from fewlabel.run.folder.commit import CACHE, REPRESENTATION
 from fewlabel.storage import load, store
 
 
-
 @dataclass(frozen=True)
 class Remembering:
     """`between_steps` lives as long as its `Run`, and holds more than the folder can."""

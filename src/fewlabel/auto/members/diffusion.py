@@ -60,7 +60,9 @@ class _Kernel:
 def diffusion(task: Task, view: View, reach: float, power: int = 1, ridge: float = 0.03) -> Ballot:
     """The kernel (L + 1/reach)^−power. Labels carry for about √reach links."""
     name, links = task.table.name(view), task.links if view == POSITIONS else None
-    rows, run = (links.positions, links.filter) if links else (task.table[view], task.table.filter(view))
+    rows, run = (
+        (links.positions, links.filter) if links else (task.table[view], task.table.filter(view))
+    )
 
     def make() -> _Kernel:
         noise = task.table.rng(name).standard_normal((len(run.order), LANES))
@@ -111,8 +113,13 @@ def _on_nodes(task: Task, name: str, rows: Matrix, kernel: _Kernel, ridge: float
     (products, spread), factors = kernel.at(nodes), kernel.factors.copy()
     factors[nodes] = np.maximum(np.diag(products), 1e-12) ** -0.5
     K, mean = products * np.outer(factors[nodes], factors[nodes]), kernel.center @ kernel.means
-    K, variance = centered((K + K.T) / 2, (kernel.means * factors)[nodes], mean), max(1 - mean, 1e-2)
+    K, variance = (
+        centered((K + K.T) / 2, (kernel.means * factors)[nodes], mean),
+        max(1 - mean, 1e-2),
+    )
     solution = solve_ridge(task, K[np.ix_(node_of, node_of)] / variance, ridge)
     sources = factors[nodes, None] * sum_by(node_of, solution.coefficients, len(nodes))
-    scores = (spread(sources) - np.outer(kernel.means, solution.coefficients.sum(axis=0))) / variance
+    scores = (
+        spread(sources) - np.outer(kernel.means, solution.coefficients.sum(axis=0))
+    ) / variance
     return solution.ballot({name: Linear(factors[:, None] * scores, -kernel.center @ scores)})

@@ -8,7 +8,6 @@ from fewlabel.auto.members.ridge import fit_nearness
 from fewlabel.auto.task import FOLDS, Ballot, Scorer, Task
 from fewlabel.numerics.em import run_em
 from fewlabel.numerics.gaussians import GaussianFamily
-from fewlabel.numerics.linear import Softmax, fit_logistic
 from fewlabel.numerics.matrix import sample_rows
 from fewlabel.numerics.stump_vote import StumpVote, learn_cuts, weigh_stumps
 from fewlabel.numerics.trees import grow_forest
@@ -17,20 +16,7 @@ from fewlabel.targets.labels import Labels
 from fewlabel.targets.shares import Shares
 
 _TREES = 100
-_SAMPLE_ROWS = 1500
-
-
-def logistic(task: Task, view: View) -> Ballot:
-    X = task.table[view]
-
-    def fit(labels: Labels) -> Scorer:
-        # A view has a total variance of 1, so this is C = 1 on standardized columns.
-        weights = _balance(task, labels)
-        return Softmax(
-            fit_logistic(X, labels, X.shape[1], class_weights=weights, tol=1e-3, max_iter=50)
-        )
-
-    return task.cross_fit(view, fit)
+_SAMPLE_ROWS = 1000
 
 
 def forest(task: Task, view: View) -> Ballot:
@@ -54,11 +40,15 @@ def gaussian_em(
     X, width = task.table[view], task.table[view].shape[1]
     family = GaussianFamily(kind, shrinkage * width, 1 / width, width)
     shares = Shares(task.shares, firmness)
-    unlabeled = X[sample_rows(task.labels.unlabeled, _SAMPLE_ROWS)]
 
     def fit(labels: Labels) -> Scorer:
+        # The folds only judge the member, so they get half the rows and half the steps.
+        effort = 2 if labels is task.labels else 1
+        unlabeled = X[sample_rows(task.labels.unlabeled, effort * _SAMPLE_ROWS)]
         rows, start = (X[labels.labeled], labels.one_hot, unlabeled), np.arange(len(labels.given))
-        return run_em(family, *rows, weight=1, shares=shares, start=start, tol=1e-3, max_iter=10)
+        return run_em(
+            family, *rows, weight=1, shares=shares, start=start, tol=1e-3, max_iter=5 * effort
+        )
 
     return task.cross_fit(view, fit)
 

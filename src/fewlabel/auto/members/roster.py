@@ -5,7 +5,7 @@ from functools import partial
 from typing import TypeAlias
 
 from fewlabel.auto.members.diffusion import diffusion, is_stretched, smoothed
-from fewlabel.auto.members.learners import forest, gaussian_em, logistic, stumps, telling_columns
+from fewlabel.auto.members.learners import forest, gaussian_em, stumps, telling_columns
 from fewlabel.auto.members.ridge import linear, nearness
 from fewlabel.auto.task import Ballot, Member, Role, Task
 from fewlabel.representation.views import (
@@ -35,7 +35,6 @@ _GRAPHS: _Recipes = {
     "graph: related columns": (RELATED.neighbors(5), partial(diffusion, reach=600)),
     "graph: related columns, firm": (RELATED.neighbors(5), partial(_far, power=2, ridge=1)),
     "graph: ranks": (_RANKS.neighbors(7), _far),
-    "graph: ranks, local metric": (_RANKS.locally_white().neighbors(5), partial(_far, ridge=0.3)),
     "graph: ranges, local metric": (_RANGES.locally_white().neighbors(4), _far),
     "graph: whitened": (AXES.white().neighbors(7), _smooth),
     "graph: local metric": (_LOCAL.neighbors(7), partial(_smooth, ridge=0.3)),
@@ -59,11 +58,9 @@ _SHAPES: _Recipes = {
     "axes: first": (AXES.first(1), _firm),
     "axes: first three, logs": (LOGS.related().axes().first(3), _firm),
     "axes: first ten, ranks": (_RANKS.first(10), _firm),
-    "axes: first five, local metric": (_LOCAL.axes().first(5), _firm),
 }
 _SUPERVISED: _Recipes = {
     "labels: extra trees": (SCALED, forest),
-    "labels: logistic": (STANDARD, logistic),
     "labels: linear": (STANDARD, partial(linear, ridge=0.02)),
     "labels: all stumps": (SCALED, stumps),
     "labels: telling columns": (SCALED, telling_columns),
