@@ -9,11 +9,11 @@ from scipy.special import log_softmax, softmax
 
 from fewlabel.defaults import TEXT_MODEL
 from fewlabel.errors import check_number, warn_unconverged
+from fewlabel.methods.common.shares import class_shares
 from fewlabel.methods.common.tabular import ScaledClassifier
 from fewlabel.numerics.linear import cross_entropy, fit_linear, fit_logistic
 from fewlabel.numerics.matrix import Matrix
 from fewlabel.targets.labels import Labels
-from fewlabel.targets.shares import class_shares
 
 _STAGES = (0.03, 0.1, 0.3, 1.0)
 _SHARE_WEIGHT = 10.0
@@ -83,7 +83,7 @@ class EntropyRegularizedClassifier(ScaledClassifier):
         check_number("C", self.C, strict=True)
         check_number("max_unlabeled", self.max_unlabeled, 1, whole=True)
         check_number("max_iter", self.max_iter, 1, whole=True)
-        shares = class_shares(labels, self.class_shares)
+        shares = class_shares(X, labels, self.class_shares)
         rows = labels.sample(self.max_unlabeled, np.random.default_rng(self.random_state))
         sample, known = X[rows], labels.take(rows)
         self.linear_ = fit_logistic(sample, known, self.C)

@@ -6,11 +6,12 @@ from typing import Any
 import numpy as np
 
 from fewlabel.errors import check_number, warn_unconverged
-from fewlabel.methods.common.tabular import TabularClassifier
+from fewlabel.methods.common.shares import class_shares
+from fewlabel.methods.common.tabular import ScaledInput, TabularClassifier
 from fewlabel.numerics.em import Family, run_em
 from fewlabel.numerics.matrix import Matrix
 from fewlabel.targets.labels import Labels
-from fewlabel.targets.shares import LOOSE, class_shares
+from fewlabel.targets.shares import LOOSE
 
 
 class GenerativeClassifier(TabularClassifier):
@@ -52,7 +53,8 @@ class GenerativeClassifier(TabularClassifier):
         check_number("n_init", self.n_init, 1, whole=True)
         check_number("tol", self.tol)
         check_number("max_iter", self.max_iter, 1, whole=True)
-        family, shares = self._family(X), class_shares(labels, self.class_shares, LOOSE)
+        family, scaled = self._family(X), isinstance(self, ScaledInput)
+        shares = class_shares(X, labels, self.class_shares, LOOSE, scaled=scaled)
         rows = X[labels.labeled], labels.one_hot, X[labels.unlabeled]
         rng, n_labeled = np.random.default_rng(self.random_state), len(labels.labeled)
         one_each = np.unique(labels.given, return_index=True)[1]

@@ -12,6 +12,7 @@ from fewlabel.errors import check_number
 from fewlabel.graph import laplacian
 from fewlabel.graph.propagation import reached
 from fewlabel.graph.rows import row_graph
+from fewlabel.methods.common.shares import class_shares
 from fewlabel.methods.common.tabular import ScaledClassifier
 from fewlabel.methods.common.unreached import doubted, warn_unreached
 from fewlabel.numerics.linear import Linear
@@ -19,7 +20,6 @@ from fewlabel.numerics.matrix import Matrix
 from fewlabel.numerics.threads import batches, in_threads
 from fewlabel.representation.kernel import learn_kernel_features
 from fewlabel.targets.labels import Labels
-from fewlabel.targets.shares import class_shares
 
 _SPREAD = 3.0
 
@@ -94,7 +94,7 @@ class ManifoldClassifier(ScaledClassifier):
         check_number("smoothing", self.smoothing)
         check_number("ridge", self.ridge, strict=True)
         shares, rng = (
-            class_shares(labels, self.class_shares),
+            class_shares(X, labels, self.class_shares),
             np.random.default_rng(self.random_state),
         )
         # A function of this few landmarks gains nothing from a larger built graph.

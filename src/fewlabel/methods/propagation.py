@@ -12,12 +12,13 @@ from fewlabel.errors import NEEDS_LINKS, InputError, check_choice, check_number
 from fewlabel.graph.propagation import harmonic, poisson, reached, spreading
 from fewlabel.graph.rows import row_graph
 from fewlabel.graph.solver import Solver
+from fewlabel.methods.common.shares import class_shares, node_positions
 from fewlabel.methods.common.tabular import ScaledClassifier
 from fewlabel.methods.common.unreached import doubted, warn_unreached
 from fewlabel.numerics.linear import fit_logistic
 from fewlabel.numerics.matrix import Matrix, sum_by
 from fewlabel.targets.labels import Labels
-from fewlabel.targets.shares import Shares, class_shares
+from fewlabel.targets.shares import Shares
 
 # With few labels the scores differ very little between rows. They are stretched to this spread,
 # or holding the class shares would put every row into the largest class.
@@ -41,8 +42,9 @@ class GraphClassifier(ScaledClassifier):
     alpha : float
         For spreading: how much of a node's score comes from its neighbors, from 0 to 1.
     class_shares : "auto", None, list or dict
-        "auto" nudges the predictions toward shares estimated from the labels. Given shares are
-        held exactly. None gives the textbook method.
+        "auto" nudges the predictions toward estimated shares: the labels' own if they look like
+        a sample of the table, and otherwise those found in the unlabeled rows. Given shares are
+        held exactly, and a dict may leave classes out. None gives the textbook method.
     scale : "auto" or bool
         Whether to standardize the columns. "auto" does, unless many of them share one unit.
     tol, max_iter
@@ -109,9 +111,9 @@ class GraphClassifier(ScaledClassifier):
         check_number("alpha", self.alpha, 0, 1, strict=True)
         check_number("tol", self.tol, 0, 1, strict=True)
         check_number("max_iter", self.max_iter, 1, whole=True)
-        shares = class_shares(labels, self.class_shares)
         self.graph_ = row_graph(X, len(labels.codes), graph, self.n_neighbors, self.gamma)
         W, nodes = self.graph_.weights, self.graph_.nodes
+        shares = class_shares(X if graph is None else node_positions(W), labels, self.class_shares)
         Y = sum_by(nodes[labels.labeled], labels.one_hot, W.shape[0])
         linked = reached(W, nodes[labels.labeled])
 

@@ -17,9 +17,10 @@ from fewlabel.defaults import TEXT_MODEL
 from fewlabel.errors import InputError, check_choice, check_number
 from fewlabel.features.inputs import read_matrix, reading_as
 from fewlabel.methods.common.learners import Learner, class_probabilities, learner_for, read_for
+from fewlabel.methods.common.shares import class_shares
 from fewlabel.methods.common.voting import VoteLearner
 from fewlabel.targets.labels import Labels
-from fewlabel.targets.shares import class_shares
+from fewlabel.targets.shares import stated_shares
 
 logger = logging.getLogger(__name__)
 
@@ -75,8 +76,8 @@ class SelfLearningClassifier(SemiSupervisedClassifier):
     max_rounds : int
         The most rounds that add rows.
     class_shares : "auto", None, list or dict
-        The share of each class among the unlabeled rows, for the default `estimator` only. "auto"
-        estimates them, given shares are held exactly, and None holds none.
+        The share of each class among the unlabeled rows, for the default `estimator` only. The
+        values are as for `GraphClassifier`.
     text_model, features
         How a data frame is read; see `fewlabel.features.TableEncoder`. If set, they are passed on
         to `estimator`.
@@ -139,10 +140,11 @@ class SelfLearningClassifier(SemiSupervisedClassifier):
         return read_for(self, base, X, labels)
 
     def _learner(self, X: Any, labels: Labels, weights: np.ndarray) -> Learner:
-        shares = class_shares(labels.take(np.flatnonzero(weights)), self.class_shares)
         if self.estimator is None:
+            rows = np.flatnonzero(weights)
+            shares = class_shares(X[rows], labels.take(rows), self.class_shares, scaled=False)
             return VoteLearner(X, labels, weights, shares)
-        if np.isinf(shares.firmness):
+        if not np.isnan(stated_shares(labels, self.class_shares)).all():
             raise InputError("Only the default estimator is held to class_shares. Leave one out.")
         return learner_for(reading_as(self, self.estimator), X, weights, self.random_state)
 

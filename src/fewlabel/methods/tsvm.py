@@ -11,13 +11,14 @@ from sklearn.utils.validation import check_is_fitted
 
 from fewlabel.defaults import TEXT_MODEL
 from fewlabel.errors import check_choice, check_number, warn_unconverged
+from fewlabel.methods.common.shares import class_shares
 from fewlabel.methods.common.tabular import ScaledClassifier
 from fewlabel.numerics.linear import Linear, fit_linear
 from fewlabel.numerics.matrix import Matrix, squared_norms
 from fewlabel.numerics.switching import assign, switch_pairs
 from fewlabel.representation.kernel import learn_kernel_features
 from fewlabel.targets.labels import Labels
-from fewlabel.targets.shares import LOOSE, Shares, class_shares
+from fewlabel.targets.shares import LOOSE, Shares
 
 _STAGES = 2.0 ** np.arange(-10, 1)
 # A row on the margin gets odds of e⁴.
@@ -120,7 +121,7 @@ class TransductiveSVM(ScaledClassifier):
             self.features_ = learn_kernel_features(sample, self.gamma, self.n_landmarks, rng)
             sample = self.features_(sample)
         self.C_ = self.C or 10 / (squared_norms(sample).mean() or 1)
-        shares, known = class_shares(labels, self.class_shares, LOOSE), labels.take(rows)
+        shares, known = class_shares(X, labels, self.class_shares, LOOSE), labels.take(rows)
         self._anneal(sample, known, shares)
         if shares.firmness == np.inf:  # The plane need not agree with all of its own labels.
             shifts = shares.offsets(_TRUST * _per_class(self.linear_(sample)[known.unlabeled]))

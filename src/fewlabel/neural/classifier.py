@@ -16,6 +16,7 @@ from fewlabel.errors import InputError, check_choice, check_number
 from fewlabel.features.inputs import reading_as
 from fewlabel.graph.rows import row_graph
 from fewlabel.methods.common.learners import seeded
+from fewlabel.methods.common.shares import class_shares
 from fewlabel.methods.common.tabular import ScaledClassifier
 from fewlabel.neural import training
 from fewlabel.neural.autoencoder import Autoencoder
@@ -23,7 +24,7 @@ from fewlabel.neural.objective import Objective, Terms
 from fewlabel.numerics.matrix import Matrix, dense
 from fewlabel.numerics.threads import batches
 from fewlabel.targets.labels import Labels
-from fewlabel.targets.shares import LOOSE, class_shares
+from fewlabel.targets.shares import LOOSE
 
 
 class NeuralClassifier(ScaledClassifier):
@@ -149,7 +150,7 @@ class NeuralClassifier(ScaledClassifier):
             check_number(name, getattr(self, name))
         check_choice("smooth", self.smooth, ("output", "hidden", "embedding"))
         shares, device = (
-            class_shares(labels, self.class_shares, LOOSE),
+            class_shares(X, labels, self.class_shares, LOOSE),
             training.choose_device(self.device),
         )
         steps = training.count_steps(self.steps, X.shape[0], self.batch_size)

@@ -55,14 +55,6 @@ class Shares:
         return moved - moved.mean()
 
 
-def class_shares(labels: Labels, given: Any = "auto", firmness: float = 5.0) -> Shares:
-    """Shares from the labels ("auto"), from the user (held exactly), or not held at all (None)."""
-    stated, estimated = stated_shares(labels, given), estimate_shares(labels.counts)
-    if np.isnan(stated).all():
-        return Shares(estimated, 0 if given is None else firmness)
-    return Shares(with_stated(estimated, stated), np.inf)
-
-
 def stated_shares(labels: Labels, given: Any) -> np.ndarray:
     """The user's share of each class, or NaN where there is none."""
     classes = labels.classes.tolist()
