@@ -1,6 +1,7 @@
 """Entropy regularization: the boundary should not cross where the rows are dense."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -95,6 +96,9 @@ class EntropyRegularizedClassifier(ScaledClassifier):
                 self.linear_ = fit_linear(
                     sample, loss, self.C, self.linear_, max_iter=self.max_iter
                 )
+        if shares.firmness == np.inf:  # The penalty only brings the shares near.
+            shifts = shares.offsets(self.linear_(sample[known.unlabeled]))
+            self.linear_ = replace(self.linear_, intercepts=self.linear_.intercepts + shifts)
         if not self.linear_.converged:
             warn_unconverged("Entropy regularization", self.max_iter)
         self.n_iter_ = self.linear_.iterations

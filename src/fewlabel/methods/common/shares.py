@@ -13,8 +13,8 @@ from sklearn.impute import SimpleImputer
 
 from fewlabel.graph.filters import LANES, Filter
 from fewlabel.numerics.em import posteriors
-from fewlabel.numerics.matrix import Matrix, sample_rows, squared_distances, unit_rows
-from fewlabel.representation.scaling import learn_scaling
+from fewlabel.numerics.matrix import Matrix, dense, sample_rows, squared_distances, unit_rows
+from fewlabel.representation.scaling import is_wide_sparse, learn_scaling
 from fewlabel.targets.labels import Labels
 from fewlabel.targets.shares import Shares, estimate_shares, stated_shares, with_stated
 
@@ -64,7 +64,10 @@ def examine(X: Matrix, labels: Labels, scaled: bool = True) -> Finding:
     known = np.sort(labels.sample_labeled(_LABELED, np.random.default_rng(0)))
     X = X[np.append(known, sample_rows(labels.unlabeled, _UNLABELED))]
     if not scaled:
-        X = SimpleImputer(add_indicator=True, keep_empty_features=True).fit_transform(X)
+        if is_wide_sparse(X):
+            X.data = np.nan_to_num(X.data)
+        else:
+            X = SimpleImputer(add_indicator=True, keep_empty_features=True).fit_transform(dense(X))
         X = learn_scaling(X)(X)
     counts = labels.counts[labels.counts > 0]
     one_hot = np.eye(len(labels.classes))[labels.codes[known]][:, labels.counts > 0]
