@@ -16,7 +16,7 @@ from fewlabel.run.methods import make_estimator
 from fewlabel.targets.labels import Labels
 
 # Random labels weigh most, because their counts are already good and must not be spoiled.
-WEIGHTS = {"random": 5, "equal": 1, "unequal": 0.5, "clouds": 2}
+WEIGHTS = {"random": 8, "equal": 1, "unequal": 0.5, "clouds": 5}
 
 
 def encoded(table):
@@ -59,15 +59,19 @@ def case(habit, X, truth, y):
     return habit, shares.examine(X, labels), sizes / sizes.sum()
 
 
+def hellinger(first, second):
+    return np.linalg.norm(np.sqrt(first) - np.sqrt(second))
+
+
 def fit_trust(tables):
-    """The weights under which the shares have the least squared Hellinger distance to the truth."""
+    """The weights under which the shares have the least Hellinger distance to the truth."""
     rng = np.random.default_rng(0)
     cases = [case(*draw) for table in tables for draw in table_draws(table, rng)]
     cases += [case(*draw) for draw in cloud_draws(rng)]
     habits = np.array([habit for habit, _, _ in cases])
 
     def distances(trust):
-        return np.array([1 - np.sqrt(found.shares(trust) * true).sum() for _, found, true in cases])
+        return np.array([hellinger(finding.shares(trust), true) for _, finding, true in cases])
 
     weights = [WEIGHTS[habit] for habit in habits]
     trust = minimize(lambda trust: distances(trust) @ weights, 0 * shares.TRUST, tol=0.01).x

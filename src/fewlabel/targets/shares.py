@@ -20,9 +20,8 @@ LOOSE = 1.5
 class Shares:
     """The share of each class among the unlabeled rows, and how firmly to hold a model to it.
 
-    Shares from labels can be far off, as when people label as many rare rows as common ones. Each
-    factor of e by which a model disagrees may move its scores by `firmness`, so a model that is
-    sure of its rows keeps them.
+    Estimated shares can be far off. Each factor of e by which a model disagrees may move its scores
+    by `firmness`, so a model that is sure of its rows keeps them.
     """
 
     values: np.ndarray

@@ -4,6 +4,7 @@ People label a few rows of each class, so the labels' counts may say little abou
 kernel model gives a second estimate from the unlabeled rows, and the two are blended.
 """
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
@@ -23,7 +24,7 @@ _RIDGE = 0.1
 _EM_STEPS = 15
 _DIFFUSION_TIME = 20
 # Weights of `Finding.signs` in the log odds of trust, as benchmarks/shares.py fits them.
-TRUST = np.array([-0.51, 2.85, -0.4, 1.51, -1.34])
+TRUST = np.array([2.54, 5.1, -1.32, 0.1, 0.54, 0.83])
 
 
 @dataclass(frozen=True)
@@ -38,6 +39,13 @@ class Finding:
         trust = expit(self.signs @ weights)
         blend = ((1 - trust) * np.sqrt(self.counted) + trust * np.sqrt(self.found)) ** 2
         return blend / blend.sum()
+
+
+@dataclass(frozen=True)
+class _Step:
+    shares: np.ndarray
+    separation: float
+    """The squared gap between the classes' scores, over their noise."""
 
 
 def class_shares(
@@ -72,12 +80,14 @@ def examine(X: Matrix, labels: Labels, scaled: bool = True) -> Finding:
     counts = labels.counts[labels.counts > 0]
     one_hot = np.eye(len(labels.classes))[labels.codes[known]][:, labels.counts > 0]
     counted, seen, n_classes = estimate_shares(counts), counts / counts.sum(), len(counts)
-    found, separation = _unmix(_scores(X, one_hot), one_hot, counted)
-    skew = (entr(seen).sum() - entr(found).sum()) / np.log(n_classes)
-    # About 1 for a random sample of equal classes, and 0 for a quota.
+    first, *_, last = _unmix(_scores(X, one_hot), one_hot, counted)
+    # Chance leaves this about 1 for a random sample of equal classes. A quota makes it 0.
     inequality = 2 * counts.sum() * rel_entr(seen, 1 / n_classes).sum() / (n_classes - 1)
-    signs = 1, skew, np.log(inequality + 0.1), np.log1p(separation), np.log(n_classes)
-    return Finding(counted, found, np.array(signs))
+    skew = (entr(seen).sum() - entr(last.shares).sum()) / np.log(n_classes)
+    # EM drifts where the scores say little. Real evidence shows in its first step already.
+    moved = rel_entr(first.shares, counted).sum()
+    logs = np.log([n_classes, inequality + 0.1, moved + 0.001, first.separation + 0.01])
+    return Finding(counted, last.shares, np.array([1, skew, *logs]))
 
 
 def _scores(X: Matrix, one_hot: np.ndarray) -> np.ndarray:
@@ -92,13 +102,14 @@ def _scores(X: Matrix, one_hot: np.ndarray) -> np.ndarray:
     return np.hstack([targets.T - weights / np.diag(inverse), weights @ kernel[n_labeled:].T])
 
 
-def _unmix(scores: np.ndarray, one_hot: np.ndarray, shares: np.ndarray) -> tuple[np.ndarray, float]:
-    """The shares among the unlabeled rows, and the squared gap between classes over the noise.
+def _unmix(scores: np.ndarray, one_hot: np.ndarray, shares: np.ndarray) -> Iterator[_Step]:
+    """The steps of EM toward the shares among the unlabeled rows.
 
     A row's scores are taken to be a base, plus a gap in its own class, plus Gaussian noise. EM fits
     these and the shares. The unlabeled rows together weigh as much as the labeled ones.
     """
     n_labeled, n_classes = one_hot.shape
+    scores = scores / np.sqrt(scores[:, n_labeled:].var(axis=1).sum() + 0.001)
     members = np.zeros_like(scores)
     members[:, :n_labeled] = one_hot.T
     for _ in range(_EM_STEPS):
@@ -107,11 +118,11 @@ def _unmix(scores: np.ndarray, one_hot: np.ndarray, shares: np.ndarray) -> tuple
         centered = scores - (scores @ weights / total)[:, None]
         together, spread = np.vdot(members, centered), total * (1 - sizes @ sizes)
         # A made-up row steadies the gap and the noise where the labels are few.
-        gap = max(0.03, (together + 0.5) / (spread + 1))
+        gap = max(0.08, (together + 1) / (spread + 1))
         left = (centered**2).sum(axis=0) @ weights - 2 * gap * together + gap**2 * spread
-        noise = (left + 0.05) / (total * (n_classes - 1))
+        noise = (left + 0.3) / (total * (n_classes - 1))
         logits = gap / noise * (centered[:, n_labeled:] + gap * sizes[:, None])
         guesses = posteriors(logits, np.log(shares))[0]
         shares = (guesses.sum(axis=1) + 1 / n_classes) / (guesses.shape[1] + 1)
         members[:, n_labeled:] = guesses * n_labeled / guesses.shape[1]
-    return shares, gap**2 / noise
+        yield _Step(shares, gap**2 / noise)
