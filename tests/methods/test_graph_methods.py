@@ -130,10 +130,11 @@ def test_copies_of_a_row_do_not_cut_it_off(method):
 @pytest.mark.parametrize("method", [*PROPAGATION, "manifold", "cluster"])
 def test_beats_nearest_labeled_neighbor_on_digits(method):
     X, truth = load_digits(return_X_y=True)
-    y = hide_labels(truth, 60, random_state=0)
-    alone = KNeighborsClassifier(1).fit(X[y >= 0], y[y >= 0]).predict(X)
+    draws = [hide_labels(truth, 60, random_state=seed) for seed in range(3)]
+    alone = [KNeighborsClassifier(1).fit(X[y >= 0], y[y >= 0]).predict(X) != truth for y in draws]
+    ours = [error(estimator(method).fit(X, y), truth, y) for y in draws]
     factor = 1.2 if method == "cluster" else 0.7
-    assert error(estimator(method).fit(X, y), truth, y) < factor * np.mean(alone != truth)
+    assert np.mean(ours) < factor * np.mean(alone)
 
 
 def test_clusters_teach_any_classifier():
