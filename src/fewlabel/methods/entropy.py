@@ -1,6 +1,7 @@
 """Entropy regularization: the boundary should not cross where the rows are dense."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -9,11 +10,11 @@ from scipy.special import log_softmax, softmax
 
 from fewlabel.defaults import TEXT_MODEL
 from fewlabel.errors import check_number, warn_unconverged
+from fewlabel.methods.common.shares import class_shares
 from fewlabel.methods.common.tabular import ScaledClassifier
 from fewlabel.numerics.linear import cross_entropy, fit_linear, fit_logistic
 from fewlabel.numerics.matrix import Matrix
 from fewlabel.targets.labels import Labels
-from fewlabel.targets.shares import class_shares
 
 _STAGES = (0.03, 0.1, 0.3, 1.0)
 _SHARE_WEIGHT = 10.0
@@ -83,7 +84,7 @@ class EntropyRegularizedClassifier(ScaledClassifier):
         check_number("C", self.C, strict=True)
         check_number("max_unlabeled", self.max_unlabeled, 1, whole=True)
         check_number("max_iter", self.max_iter, 1, whole=True)
-        shares = class_shares(labels, self.class_shares)
+        shares = class_shares(X, labels, self.class_shares)
         rows = labels.sample(self.max_unlabeled, np.random.default_rng(self.random_state))
         sample, known = X[rows], labels.take(rows)
         self.linear_ = fit_logistic(sample, known, self.C)
@@ -95,6 +96,9 @@ class EntropyRegularizedClassifier(ScaledClassifier):
                 self.linear_ = fit_linear(
                     sample, loss, self.C, self.linear_, max_iter=self.max_iter
                 )
+        if shares.firmness == np.inf:  # The penalty only brings the shares near.
+            shifts = shares.offsets(self.linear_(sample[known.unlabeled]))
+            self.linear_ = replace(self.linear_, intercepts=self.linear_.intercepts + shifts)
         if not self.linear_.converged:
             warn_unconverged("Entropy regularization", self.max_iter)
         self.n_iter_ = self.linear_.iterations

@@ -20,9 +20,8 @@ LOOSE = 1.5
 class Shares:
     """The share of each class among the unlabeled rows, and how firmly to hold a model to it.
 
-    Shares from labels can be far off, as when people label as many rare rows as common ones. Each
-    factor of e by which a model disagrees may move its scores by `firmness`, so a model that is
-    sure of its rows keeps them.
+    Estimated shares can be far off. Each factor of e by which a model disagrees may move its scores
+    by `firmness`, so a model that is sure of its rows keeps them.
     """
 
     values: np.ndarray
@@ -53,14 +52,6 @@ class Shares:
         step = np.log(self.values) - np.log(mass / mass.sum() + 1e-12)
         moved = (offsets + step) / (1 + 1 / self.firmness)
         return moved - moved.mean()
-
-
-def class_shares(labels: Labels, given: Any = "auto", firmness: float = 5.0) -> Shares:
-    """Shares from the labels ("auto"), from the user (held exactly), or not held at all (None)."""
-    stated, estimated = stated_shares(labels, given), estimate_shares(labels.counts)
-    if np.isnan(stated).all():
-        return Shares(estimated, 0 if given is None else firmness)
-    return Shares(with_stated(estimated, stated), np.inf)
 
 
 def stated_shares(labels: Labels, given: Any) -> np.ndarray:
