@@ -1,5 +1,6 @@
 """The rows most worth labeling next."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -10,17 +11,16 @@ from sklearn.utils import check_consistent_length, check_random_state
 from fewlabel.auto.classifier import AutoClassifier, neighborhoods
 from fewlabel.defaults import TEXT_MODEL
 from fewlabel.errors import check_number
-from fewlabel.features.encoder import Parts
 from fewlabel.graph.building import check_graph
-from fewlabel.numerics.matrix import distinct_rows
 from fewlabel.process import settings_kept
-from fewlabel.representation.points import Points
-from fewlabel.representation.preparation import may_be_words
-from fewlabel.suggestion.selection import doubtful, medoids
+from fewlabel.representation.core import Core
+from fewlabel.suggestion.pool import Pool
 from fewlabel.targets.labels import Labels, as_vector, is_labeled, settle_marker
 
 _EXPLORED = 40
-_POOL = 10_000
+_MOST_DRAWN = 20
+_URGENCY = 4
+"""A part of the table that no label speaks for gets this many times its share of the rows."""
 
 
 @settings_kept()
@@ -39,7 +39,8 @@ def suggest(
     """The positions of the unlabeled rows whose labels would help most.
 
     The first labels go to typical rows of regions that have none. Later ones go to rows unlike any
-    labeled row, and then to varied rows on which `AutoClassifier` is most in doubt.
+    labeled row, and then to varied rows on which `AutoClassifier` is most in doubt. Where the
+    classes' shares are in doubt, a few are drawn at random.
 
     Parameters
     ----------
@@ -96,60 +97,29 @@ def choose(
     if taken.all():
         return Choice(np.arange(0), np.zeros(0, bool))
     rng = np.random.default_rng(check_random_state(model.random_state).randint(2**31))
-    # Only which rows are labeled matters to the encoder.
-    parts = model._read(X, Labels(np.zeros(1), labeled - 1))
-    pool = _Pool(parts, may_be_words(model.encoder_), taken, rng)
-
-    n_classes = len(set(y[labeled].tolist()))
-    explore = rows if n_classes < 2 else np.clip(_EXPLORED - taken.sum(), 0, rows)
-    pool.take_typical(np.arange(len(y)), int(explore))
-    if len(pool.chosen) < rows and n_classes > 1:
-        model.fit(X, y, graph=graph, sampled=sampled)
-        unfamiliar = model.summary_.unfamiliar_rows
-        share = len(unfamiliar) / (~labeled).sum()
-        wanted = min(round(4 * share * rows + 0.4), (rows - len(pool.chosen) + 1) // 2)
-        pool.take_typical(unfamiliar, wanted)
-        top = np.sort(model.label_distributions_, axis=1)
-        margins = top[:, -1] - top[:, -2]
-        margins[unfamiliar] = 1
-        pool.take_doubtful(margins, rows - len(pool.chosen))
-    rest = rng.permutation(np.flatnonzero(~pool.taken))  # Only if too few rows differ.
-    chosen = np.concatenate([pool.chosen, rest])[:rows].astype(int)
-    return Choice(chosen, np.zeros(len(chosen), bool))
+    if len(set(y[labeled].tolist())) > 1:
+        core = model.fit(X, y, graph=graph, sampled=sampled)._memory().core
+        assert isinstance(core, Core)
+        pool = Pool(core, taken, rows, rng)
+        _follow_model(pool, model, int(taken.sum()), int((~labeled).sum()))
+    else:
+        labels = Labels(np.zeros(1), labeled - 1)  # Only which rows are labeled matters here.
+        pool = Pool(model.core_of(model._read(X, labels), labels), taken, rows, rng)
+        pool.take_typical(pool.left)
+    rest = rng.permutation(pool.free)[: pool.left]  # Only if too few rows differ.
+    chosen = pool.rows[np.array([*pool.chosen, *rest, *pool.drawn], int)]
+    return Choice(chosen, np.isin(chosen, pool.rows[pool.drawn]))
 
 
-class _Pool:
-    """Rows as points in one view, and which of them are spoken for."""
-
-    def __init__(
-        self, parts: Parts, wordy: bool, taken: np.ndarray, rng: np.random.Generator
-    ) -> None:
-        self.parts, self.taken, self.rng = parts, taken, rng
-        self.chosen: list[int] = []
-        self.points = Points(parts[np.sort(rng.permutation(len(parts))[:_POOL])], wordy)
-
-    def take_typical(self, among: np.ndarray, count: int) -> None:
-        rows = self.rng.permutation(among[~self.taken[among]])[: max(_POOL, 10 * count)]
-        if count and len(rows):
-            self._take(rows[medoids(self._points(rows), count, self._known(), self.rng)])
-
-    def take_doubtful(self, margins: np.ndarray, count: int) -> None:
-        rows = self.rng.permutation(np.flatnonzero(~self.taken))[: max(_POOL, 10 * count)]
-        if count and len(rows):
-            points = self._points(rows)
-            self._take(rows[doubtful(points, margins[rows], count, self._known(), self.rng)])
-
-    def _take(self, rows: np.ndarray) -> None:
-        """A copy of a row that is spoken for would ask the same question again."""
-        known = self._known()
-        first = distinct_rows(np.vstack([known, self._points(rows)]).round(9))[0] - len(known)
-        rows = rows[first[first >= 0]]
-        self.taken[rows] = True
-        self.chosen += rows.tolist()
-
-    def _known(self) -> np.ndarray:
-        rows = np.flatnonzero(self.taken)
-        return self._points(rows[:: len(rows) // _POOL + 1])
-
-    def _points(self, rows: np.ndarray) -> np.ndarray:
-        return self.points(self.parts[rows])
+def _follow_model(pool: Pool, model: AutoClassifier, n_taken: int, n_unlabeled: int) -> None:
+    """Doubt is a good guide only where the labels have reached, so exploring comes before it."""
+    summary, count = model.summary_, pool.left
+    if summary.shares_in_doubt:  # Drawn first, so that the other choices cannot bias them.
+        pool.draw(min(math.ceil(count / 4), _MOST_DRAWN))
+    unfamiliar = np.isin(pool.rows, summary.unfamiliar_rows)
+    share = len(summary.unfamiliar_rows) / n_unlabeled
+    pool.take_typical(min(round(_URGENCY * share * count + 0.4), (count + 1) // 2), unfamiliar)
+    unexplored = max(_URGENCY * summary.unseen_share, summary.one_sided / 2)
+    pool.take_typical(max(_EXPLORED - n_taken, round(unexplored * count)) - len(pool.chosen))
+    top = np.sort(model.label_distributions_[pool.rows], axis=1)
+    pool.take_doubtful(np.where(unfamiliar, 1, top[:, -1] - top[:, -2]), model.labeler_.vote)

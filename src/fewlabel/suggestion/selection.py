@@ -1,12 +1,15 @@
-"""Which rows to label next, from their positions and the model's margins."""
+"""Which rows to label next, from their positions and the members' opinions."""
 
 import numpy as np
 
+from fewlabel.auto.vote import Vote, softmax
 from fewlabel.numerics.kmeans import k_means, nearest_centers, spread_out
-from fewlabel.numerics.matrix import squared_distances, squared_norms
+from fewlabel.numerics.matrix import sample_rows, squared_distances, squared_norms
+from fewlabel.numerics.projection import learn_projection
+from fewlabel.representation.representation import Rows
 
 _ROUNDS = 10
-_CANDIDATES = 10
+_DIRECTIONS, _AXES = 16, 30
 
 
 def medoids(
@@ -31,9 +34,18 @@ def medoids(
     return np.array(chosen)
 
 
-def doubtful(
-    points: np.ndarray, margins: np.ndarray, count: int, taken: np.ndarray, rng: np.random.Generator
-) -> np.ndarray:
-    """Typical rows among those with the smallest margins, so that no two answers say the same."""
-    candidates = np.argsort(margins, kind="stable")[: _CANDIDATES * count]
-    return candidates[medoids(points[candidates], count, taken, rng)]
+def opinions(vote: Vote, table: Rows, rows: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """Rows as points that lie close if each member gives them about the same probabilities.
+
+    One answer settles such rows together, whichever columns, clusters or graphs the vote trusts.
+    """
+    n_classes, blocks = len(vote.offsets), []
+    # Random directions keep the distances, and keep many classes from being slow.
+    directions = np.linalg.qr(rng.normal(size=(n_classes, min(n_classes, _DIRECTIONS))))[0]
+    for weight, gain, bias, scorers in zip(
+        vote.weights, vote.gains, vote.biases, vote.scorers, strict=True
+    ):
+        scores = sum(score(table.named(view)[rows]) for view, score in scorers.items())
+        blocks.append(np.sqrt(weight) * softmax(gain * scores + bias) @ directions)
+    points = np.hstack(blocks)
+    return learn_projection(sample_rows(points, 1000), _AXES)(points)
