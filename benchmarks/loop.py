@@ -8,17 +8,19 @@ from scipy.stats import gmean
 
 from benchmarks.common import error, parser, publish
 from benchmarks.protocol import read_sample
-from fewlabel import AutoClassifier, suggest
+from fewlabel import AutoClassifier
 from fewlabel.audit import Audit
 from fewlabel.model_selection import hide_labels
+from fewlabel.suggestion.choosing import choose
 
 SEEDS, AUDITS = range(3), 2000
 
 
 def suggested(frame, truth, seed):
-    y = np.full(len(truth), np.nan)
+    """The rows that `suggest` gives, but with one warm model for all rounds, which is quicker."""
+    y, model = np.full(len(truth), np.nan), AutoClassifier(warm_start=True, random_state=seed)
     for _ in range(5):
-        rows = suggest(frame, y, 20, random_state=seed)
+        rows = choose(model, frame, y, 20, None, ()).rows
         y[rows] = truth[rows]
     return y
 
@@ -26,11 +28,11 @@ def suggested(frame, truth, seed):
 def compare(path):
     """The errors after random and after suggested labels, and the miss of the latter's estimate."""
     (frame, truth), found = read_sample(path), []
+    model = AutoClassifier(warm_start=True, random_state=0)
     for seed in SEEDS:
         labelings = hide_labels(truth, 100, random_state=seed), suggested(frame, truth, seed)
-        models = [AutoClassifier(random_state=0).fit(frame, y) for y in labelings]
-        errors = [error(m.transduction_, truth, y) for m, y in zip(models, labelings, strict=True)]
-        found.append([*errors, abs(models[1].summary_.estimated_error - errors[1])])
+        errors = [error(model.fit_predict(frame, y), truth, y) for y in labelings]
+        found.append([*errors, abs(model.summary_.estimated_error - errors[1])])
     return np.mean(found, axis=0)
 
 

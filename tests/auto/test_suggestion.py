@@ -19,7 +19,8 @@ class Told(AutoClassifier):
     """A model whose summary has the given findings and no others."""
 
     def that(self, **findings):
-        self.findings = {"shares_in_doubt": False, "one_sided": False, "unseen_share": 0} | findings
+        self.findings = {"shares_in_doubt": False, "one_sided": False, "unseen_share": 0}
+        self.findings |= {"unfamiliar_rows": np.arange(0), **findings}
         return self
 
     def fit(self, *data, **options):
