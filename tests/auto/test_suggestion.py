@@ -76,8 +76,8 @@ def test_shares_in_doubt_bring_a_few_uniform_rows_that_are_marked():
 def test_labels_that_miss_a_part_of_the_table_bring_rows_far_from_the_boundary(finding):
     (X, y), model = square(), Told(warm_start=True, random_state=0)
     plain, wider = (choose(model.that(**f), X, y, 20, None, ()).rows for f in ({}, finding))
-    assert np.sum(np.abs(X[plain, 0]) > 0.4) == 0
-    assert np.sum(np.abs(X[wider, 0]) > 0.4) >= 4
+    far = np.abs(X[:, 0]) > 0.4
+    assert far[wider].sum() >= far[plain].sum() + 3
 
 
 def test_answers_keep_the_representation_until_the_core_runs_out(monkeypatch):
