@@ -17,7 +17,7 @@ import torch
 from joblib import Memory, Parallel, delayed
 from sklearn.linear_model import LogisticRegression
 
-from benchmarks.cases import NAMES, cases_of
+from benchmarks.cases import NAMES, cases_of, suggested_cases_of
 from benchmarks.common import parser
 from fewlabel.auto import constants, estimate, habits, weighing
 from fewlabel.auto.constants import Table
@@ -42,6 +42,8 @@ IMPORTANCE = {
     **dict.fromkeys(["even", "unseen", "single"], (0.3, 0.2)),
 }
 UNITS, BATCH = 10, 8
+TAIL = 0.045
+"""The share of the cases beyond each end of the interval. New tables give a few more."""
 
 
 def table(rows, columns):
@@ -215,25 +217,34 @@ def fit_estimate(cases, found):
     start = tables["estimate"].values.clone()
     inner, outer = (each.values.requires_grad_() for each in tables.values())
     optimizer = torch.optim.Adam([inner, outer], 0.01)
+    rows = torch.tensor([len(case.answers) for case in cases])
+    # Missed classes are rare among the cases, and one-sided labels vary more than these do.
+    worth = 1 + 4 * (truth["unseen"] > 0.05).float()
+    tail = torch.tensor([TAIL / (1 + (case.habit == "one-sided")) for case in cases])
     seen = torch.logit(0.996 * truth["error"] + 0.002)
     with on_tensors():
         for _ in range(2500):
             out = estimate.network(signs, tables)
             losses = [
-                torch.nn.functional.binary_cross_entropy_with_logits(out[n], truth[n])
+                torch.nn.functional.binary_cross_entropy_with_logits(out[n], truth[n], worth)
                 for n in truth
             ]
+            middle = out["error"].detach()
+            luck = estimate.sampling_reach(rows, torch.sigmoid(middle))
             for sign, side in ((-1, "below"), (1, "above")):
-                beyond = sign * (seen - out["error"].detach()) - out[side].exp()
-                losses.append(0.2 * torch.maximum(0.955 * beyond, -0.045 * beyond).mean())
+                beyond = sign * (seen - middle) - torch.hypot(out[side].exp(), luck)
+                losses.append(torch.maximum((1 - tail) * beyond, -tail * beyond).mean())
+            # The interval leans on the plain signs, since the units would learn single cases.
+            on_units = (outer[1:3, len(names) :] ** 2).sum()
+            decay = 4e-4 * (inner**2).sum() + 1e-4 * ((outer - start) ** 2).sum() + on_units
             optimizer.zero_grad()
-            (sum(losses) + 2e-4 * (inner**2).sum() + 1e-4 * ((outer - start) ** 2).sum()).backward()
+            (sum(losses) + decay).backward()
             optimizer.step()
     return as_arrays(tables)
 
 
 def fit_slips(cases, found):
-    """The threshold gives the best F1 among those that flag at most 1.2% of clean labels."""
+    """The threshold gives the best F1 among those that flag at most 1.4% of clean labels."""
     names = list(found[0][2])
     X = np.concatenate([np.column_stack([each[2][n] for n in names]) for each in found])
     disputed, slipped = (
@@ -250,9 +261,9 @@ def fit_slips(cases, found):
     def merit(cut):
         flagged = odds > cut
         clean = max(
-            flagged[habit == each].mean() for each in ("more", "suggested") if each in habit
+            flagged[habit == each].mean() for each in ("few", "more", "suggested") if each in habit
         )
-        return clean <= 0.012, 2 * np.sum(flagged & slipped) / (
+        return clean <= 0.014, 2 * np.sum(flagged & slipped) / (
             flagged[habit == "slips"].sum() + slipped.sum()
         )
 
@@ -284,16 +295,14 @@ if __name__ == "__main__":
     options = parser(__doc__)
     options.add_argument("--data", type=Path, required=True, help="has tables, text and graphs")
     options.add_argument("--cache", help="a folder in which to keep the members' fits")
-    options.add_argument("--epochs", type=int, default=8)
+    options.add_argument("--epochs", type=int, default=7)
     arguments = options.parse_args()
     warnings.simplefilter("ignore")
-    each = delayed(Memory(arguments.cache, verbose=0).cache(cases_of))
-    cases = [
-        case for part in Parallel(-1)(each(name, arguments.data) for name in NAMES) for case in part
-    ]
+    makers = map(Memory(arguments.cache, verbose=0).cache, (cases_of, suggested_cases_of))
+    parts = Parallel(-1)(delayed(make)(name, arguments.data) for make in makers for name in NAMES)
+    cases = [case for part in parts for case in part]
     tables = calibrate(cases, arguments.epochs)
-    print(
-        f"Fitted {sum(t.values.size for t in tables.values()):,} constants to {len(cases):,} cases."
-    )
+    count = sum(each.values.size for each in tables.values())
+    print(f"Fitted {count:,} constants to {len(cases):,} cases.")
     if arguments.write:
         write(tables)

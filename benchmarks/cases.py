@@ -32,9 +32,14 @@ KEEL = """australian banana bands bupa chess contraceptive crx heart housevotes 
     tic-tac-toe twonorm vehicle wine wisconsin car-good haberman kr-vs-k-zero-one_vs_draw yeast1
     yeast3 ecoli1 winequality-red-4"""
 TEXTS = "ag_news clinc150 emotion movie_reviews sms_spam trec"
-MADE = "blobs blobs-many blobs-near moons circles curved curved-many rare noise noise-4 text-and-columns cora"
-NAMES = [*TABLES.split(), *KEEL.split(), *TEXTS.split(), *MADE.split()]
+MADE = """blobs blobs-many blobs-near moons circles curved curved-many rare noise noise-4
+    text-and-columns cora"""
+MANY = "clinc150-most blobs-100 blobs-100-near curved-80"
+"""These have so many classes that they get only a few labels for each, or fewer."""
+NAMES = [*TABLES.split(), *KEEL.split(), *TEXTS.split(), *MADE.split(), *MANY.split()]
 _KEPT_ROWS = 500
+_SEED = int(np.random.RandomState(0).randint(2**31))
+"""That of a model with random_state=0, so that the two can share their views."""
 
 
 @dataclass(frozen=True)
@@ -64,8 +69,17 @@ def load(name, data):
         columns = np.random.default_rng(0).normal(size=(len(text.truth), 6))
         columns[:, :2] += 1.5 * (text.truth[:, None] >= [2, 3])
         return Table(text.frame.hstack(pl.DataFrame(columns)), text.truth), None
-    if name in MADE.split():
+    if name.startswith("clinc150"):  # Sixty of its classes, or the other ninety.
+        table = Table(*read_table(data / "text/clinc150.parquet"))
+        rows = np.flatnonzero((table.truth % 5 < 2) == (name == "clinc150"))
+        return table.take(rows).sample(1800), None
+    if name in (*MADE.split(), *MANY.split()):
         X, truth = {
+            "blobs-100": lambda: make_blobs(1500, 15, centers=100, random_state=1),
+            "blobs-100-near": lambda: make_blobs(
+                1500, 25, centers=100, cluster_std=5, random_state=1
+            ),
+            "curved-80": lambda: synthetic(1600, 30, 80, seed=7),
             "blobs": lambda: make_blobs(900, 6, centers=4, random_state=1),
             "blobs-many": lambda: make_blobs(1200, 12, centers=60, random_state=1),
             "blobs-near": lambda: make_blobs(1200, 8, centers=25, cluster_std=3, random_state=1),
@@ -82,9 +96,6 @@ def load(name, data):
             ),
         }[name]()
         return Table(pl.DataFrame(X), truth), None
-    if name == "clinc150":  # Sixty of its classes, which is quicker.
-        table = Table(*read_table(data / "text/clinc150.parquet"))
-        return table.take(np.flatnonzero(table.truth % 5 < 2)).sample(1500), None
     return Table.read(
         data / ("text" if name in TEXTS.split() else "tables") / f"{name}.parquet"
     ), None
@@ -131,6 +142,16 @@ def labelings(table, parts, rng, is_skewed):
             max(budget, K + 2), seed(), position * rng.choice([-1, 1]), rng.uniform(0.35, 0.65)
         )
 
+    for _ in range(3 * (K > 8) + 3 * (K > 40)):  # So few random labels that some classes have none.
+        yield (
+            "unseen",
+            table.keeping(
+                rng.choice(rows, round(K * 2 ** rng.uniform(-2 + (K < 40), 1.3)), replace=False)
+            ),
+        )
+    if K > 70:
+        yield from (("single", table.quota(each, seed())) for each in (1, 1, 2))
+        return
     if is_skewed:
         yield from (("each", quota(ragged)) for ragged in (0, 0, 0.25))
         yield "rare", table.uniform(count("more" if rng.random() < 0.7 else "few"), seed())
@@ -143,28 +164,11 @@ def labelings(table, parts, rng, is_skewed):
         for _ in range(2)
     )
     yield from (("one-sided", one_sided()) for _ in range(3))
-    for _ in range(3 * (K > 8)):  # Few enough random labels that some classes have none.
-        yield (
-            "unseen",
-            table.keeping(rng.choice(rows, round(K * rng.uniform(0.5, 2.5)), replace=False)),
-        )
-
-
-def suggested(table, core, rng):
-    """y after some of the rounds of `suggest`."""
-    model, y = AutoClassifier(warm_start=True), np.full(len(table.truth), np.nan)
-    model.remember(Memory(core=core, seed=0))
-    size = int(rng.integers(15, 26)) * (1 + (table.n_classes > 20))
-    for done in range(1, min(5, len(y) // (3 * size)) + 1):
-        rows = choose(model, table.frame, y, size, None, ()).rows
-        y[rows] = table.truth[rows]
-        if done in (2, 3, 5) and len(np.unique(y[y >= 0])) > 1:
-            yield y.copy()
 
 
 def as_case(name, habit, core, parts, table, y, links=None, most=_KEPT_ROWS):
     labels = encode_labels(y, None)
-    core = Core.of(parts, labels, links is not None, 0, core)
+    core = Core.of(parts, labels, links is not None, _SEED, core)
     polled = poll(core, labels, links)
     evidence, code = polled.evidence, np.full(table.n_classes, -1)
     code[labels.classes.astype(int)] = range(len(labels.classes))
@@ -175,20 +179,49 @@ def as_case(name, habit, core, parts, table, y, links=None, most=_KEPT_ROWS):
     return core, Case(name, habit, evidence, answers, y[judges] != table.truth[judges])
 
 
-def cases_of(name, data):
+def _variants(name, data):
+    """The table with its links, and two skewed copies unless it has links or very many classes."""
     whole, links = load(name, data)
-    rng, found = np.random.default_rng(zlib.crc32(name.encode())), []
-    variants = [whole]
-    if links is None:
-        order = rng.permutation(whole.n_classes)
-        variants += [whole.skewed(rng.uniform(6, 20)), whole.skewed(rng.uniform(3, 12), order)]
+    rng = np.random.default_rng(zlib.crc32(name.encode()))
+    if links is not None or whole.n_classes > 70:
+        return [whole], links, rng
+    order = rng.permutation(whole.n_classes)
+    return (
+        [whole, whole.skewed(rng.uniform(6, 20)), whole.skewed(rng.uniform(3, 12), order)],
+        None,
+        rng,
+    )
+
+
+def _can_teach(y):
+    return np.isnan(y).sum() >= 30 and len(np.unique(y[y >= 0])) > 1
+
+
+def cases_of(name, data):
+    (variants, links, rng), found = _variants(name, data), []
     for table in variants:
         parts, core = TableEncoder().fit(table.frame).parts(table.frame), None
-        for habit, y in labelings(table, parts, rng, table is not whole):
-            if np.isnan(y).sum() >= 30 and len(np.unique(y[y >= 0])) > 1:
+        for habit, y in labelings(table, parts, rng, table is not variants[0]):
+            if _can_teach(y):
                 core, case = as_case(name, habit, core, parts, table, y, links)
                 found.append(case)
-        if table is not variants[-1] and links is None:
-            for y in suggested(table, core, rng):
-                found.append(as_case(name, "suggested", core, parts, table, y)[1])
+    return found
+
+
+def suggested_cases_of(name, data):
+    """After some of the rounds of `suggest`, which runs on the constants that there are."""
+    (variants, links, rng), found = _variants(name, data), []
+    for table in variants[: 1 + (rng.random() < 0.4)] if links is None else []:
+        model, y = (
+            AutoClassifier(warm_start=True, random_state=0),
+            np.full(len(table.truth), np.nan),
+        )
+        model.remember(memory := Memory())
+        size = int(rng.integers(15, 26)) * (1 + (table.n_classes > 20))
+        for done in range(1, min(5, len(y) // (3 * size)) + 1):
+            rows = choose(model, table.frame, y, size, None, ()).rows
+            y[rows] = table.truth[rows]
+            if (done in (2, 3, 5) or table.n_classes > 20) and _can_teach(y):
+                memory.core, case = as_case(name, "suggested", memory.core, memory.parts, table, y)
+                found.append(case)
     return found

@@ -74,21 +74,27 @@ def estimate_error(
 ) -> Estimate:
     found = network(error_signs(evidence, weighing, held_out), constants)
     error = float(expit(found["error"]))
-    # A few rows can be luckier, or less so, than the model is good.
-    luck = 1.645 / np.sqrt(len(weighing.open) * error * (1 - error) + 1)
+    luck = sampling_reach(len(weighing.open), error)
     low, high = (
         float(expit(found["error"] + sign * np.hypot(np.exp(found[side]), luck)))
         for sign, side in ((-1, "below"), (1, "above"))
     )
+    low *= low * len(weighing.open) >= 1  # Less than one wrong row is none.
     unseen, misplaced = (float(expit(found[name])) for name in ("unseen", "misplaced"))
-    return Estimate(
-        error, low, high, min(unseen, error), misplaced, _temperature_for(weighing.open, error)
-    )
+    return Estimate(error, low, high, unseen, misplaced, _temperature_for(weighing.open, error))
+
+
+def sampling_reach(rows: Any, error: Any) -> Any:
+    """How far, in logits, a few rows can be luckier or less so than the model is good."""
+    return 1.645 / np.sqrt(rows * error * (1 - error) + 1)
 
 
 def network(signs: dict[str, Any], constants: Constants) -> dict[str, Any]:
     hidden = {name: np.tanh(value) for name, value in constants["estimate units"](signs).items()}
-    return constants["estimate"](signs | hidden)
+    found = constants["estimate"](signs | hidden)
+    # A row of a class with no label is wrong for sure, so its odds add to those of the others.
+    seen, unseen = np.exp(found["error"]), np.exp(found["unseen"])
+    return found | {"error": np.log(seen + unseen + seen * unseen)}
 
 
 def error_signs(evidence: Evidence, weighing: Weighing, held_out: HeldOut) -> dict[str, Any]:
@@ -121,7 +127,8 @@ def slip_signs(evidence: Evidence, weighing: Weighing, held_out: HeldOut) -> dic
     """For each held-out label, the terms of a regression that is positive for a suspect one."""
     own = held_out.probabilities[np.arange(len(evidence.truth)), evidence.truth]
     shared = {
-        name: weighing.reading.context[name] for name in ("always", "ease", "classes", "chosen")
+        name: weighing.reading.context[name]
+        for name in ("always", "labels", "ease", "classes", "quota", "chosen")
     }
     return {name: np.full(len(own), value) for name, value in shared.items()} | {
         "slip": logit(0.999 * held_out.slips + 5e-4),
