@@ -278,7 +278,8 @@ def write(tables):
     def block(name, each):
         rows = zip(each.rows, each.values.astype(float).round(4).tolist(), strict=True)
         lines = ",\n".join(f"   {json.dumps(row)}: {values}" for row, values in rows)
-        return f' "{name}": {{\n  "columns": {json.dumps(each.columns)},\n  "rows": {{\n{lines}\n  }}\n }}'
+        columns = json.dumps(each.columns)
+        return f' "{name}": {{\n  "columns": {columns},\n  "rows": {{\n{lines}\n  }}\n }}'
 
     text = ",\n".join(block(name, each) for name, each in tables.items())
     Path(constants.__file__).with_name(constants.FILE).write_text(f"{{\n{text}\n}}\n", "utf-8")

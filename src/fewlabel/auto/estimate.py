@@ -58,7 +58,7 @@ class HeldOut:
 class Estimate:
     """Shares of the unlabeled rows. `temperature` makes the vote's mean doubt equal `error`.
 
-    `unseen` of them belong to classes with no label, and the classes' shares are off by `misplaced`.
+    `unseen` of them belong to classes with no label, and the class shares are off by `misplaced`.
     """
 
     error: float

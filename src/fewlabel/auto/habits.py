@@ -30,7 +30,7 @@ _EM_STEPS = 8
 
 @dataclass(frozen=True)
 class Separation:
-    """How far held-out scores rise for the true class, the variance left, and the share explained."""
+    """How far held-out scores rise for the true class, the variance left, the share explained."""
 
     gap: Any
     noise: Any
@@ -72,7 +72,7 @@ def read_labels(
     constants: Constants,
     stage: str,
 ) -> Reading:
-    """From one set of held-out and open scores, and `others`, which are more estimates of the shares."""
+    """From one set of held-out and open scores. `others` are more estimates of the shares."""
     counts, center = evidence.counts, rest.mean(0)
     spread = np.sqrt(((rest - center) ** 2).sum(1).mean() + 1e-9)
     judged, rest = (judged - center) / spread, (rest - center) / spread

@@ -15,7 +15,7 @@ _MISS_OF_ONE_ROW = 0.4
 
 @dataclass(frozen=True)
 class Known:
-    """`stated` is the user's share of each class, or NaN. `sampled` counts labels on random rows."""
+    """`stated` is the user's share of each class, or NaN. `sampled` counts random rows' labels."""
 
     stated: np.ndarray
     sampled: np.ndarray

@@ -57,9 +57,8 @@ def weigh(
     correlations, gaps = separation.correlation(n_classes), np.exp(-100 * evidence.cuts)
     own = constants["members"].of(evidence.members, NEWCOMER)
     start = constants["first weights"]({"always": 1.0})
-    rough = softmax(_below_peak(
-        start["prior"] * own.values[:, 0] + start["correlation"] * root * correlations + start["gaps"] * gaps
-    ))  # fmt: skip
+    merit = start["prior"] * own.values[:, 0] + start["correlation"] * root * correlations
+    rough = softmax(_below_peak(merit + start["gaps"] * gaps))
     telling = rough * (evidence.shares.sum(1) > 0.5)
     members = np.clip((telling @ evidence.shares) / (telling.sum() + 1e-9), 0.1 / n_classes, 1)
     others = {"members": normalized(members)}
@@ -120,9 +119,20 @@ def weigh(
     offsets = _offsets(rest, shares, constants["offsets"](reading.context))
     tilt = reading.context["quota"] * (centered_log(evidence.expected) - centered_log(shares))
     return Weighing(
-        gains, bias, weights, sharpness, settings["pooling"], floor, offsets,
-        judged + offsets + tilt, rest + offsets, first, reading, shares, weights @ _dissent(sample, weights),
-    )  # fmt: skip
+        gains=gains,
+        bias=bias,
+        weights=weights,
+        sharpness=sharpness,
+        pooling=settings["pooling"],
+        floor=floor,
+        offsets=offsets,
+        judged=judged + offsets + tilt,
+        open=rest + offsets,
+        first=first,
+        reading=reading,
+        shares=shares,
+        disagreement=weights @ _dissent(sample, weights),
+    )
 
 
 def _below_peak(values: Any) -> Any:

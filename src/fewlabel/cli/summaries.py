@@ -88,7 +88,8 @@ def certified(result: Guarantee) -> Iterator[str]:
 
 def predicted(result: Prediction) -> Iterator[str]:
     kept = f", and kept {counted(result.given, 'given label')}" if result.given else ""
-    yield f"Labeled {counted(result.predicted, 'row')}{kept}. The run's guarantee does not cover them."
+    rows = counted(result.predicted, "row")
+    yield f"Labeled {rows}{kept}. The run's guarantee does not cover them."
     yield f"Wrote {result.output}"
 
 

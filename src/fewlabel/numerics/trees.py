@@ -13,7 +13,7 @@ from fewlabel.numerics.threads import kernel
 def grow_forest(
     X: np.ndarray, codes: np.ndarray, weights: np.ndarray, n_classes: int, tried: int, seed: int
 ) -> Forest:
-    """A tree for each row of `weights`, which weighs the rows of X. Each split tries `tried` cuts."""
+    """One tree per row of `weights`, which weighs the rows of X. A split tries `tried` cuts."""
     columns = np.ascontiguousarray(X.T, "f4")
     roots, nodes, cuts, mixed = _grow(columns, codes, weights, n_classes, tried, seed)
     return Forest(

@@ -22,7 +22,7 @@ _CELLS = 5_000_000
 
 @dataclass(frozen=True)
 class Kept:
-    """What was learned without labels, as plain data, from the rows and the seed with this digest."""
+    """What was learned without labels, as plain data, from the rows and seed of this digest."""
 
     digest: str
     values: dict

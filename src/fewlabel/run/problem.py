@@ -61,8 +61,9 @@ class Problem:
         for name, _, share in (each.rpartition("=") for each in source.share):
             if class_key(name, source.keep_case) not in codes:
                 raise InputError(
-                    f"--share needs a class that has a label, as in fraud=3%, and {name or share!r} "
-                    f"is none of {listing(names)}. Correct it, or pass --forget share."
+                    f"--share needs a class that has a label, as in fraud=3%, and "
+                    f"{name or share!r} is none of {listing(names)}. Correct it, or pass "
+                    "--forget share."
                 )
             shares[codes[class_key(name, source.keep_case)]] = as_share(share.strip(), "--share")
         if sum(shares.values()) > 1.02 or (

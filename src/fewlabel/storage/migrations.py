@@ -39,7 +39,7 @@ def _from_1(record: Record) -> None:
 
 
 def _votes_from_1(labeler: dict[str, Any]) -> None:
-    """A committee held a vote and its predictors, and a table with no columns had views by alias."""
+    """A committee held a vote and its predictors, and a table with no columns had aliases."""
 
     def stored(view: str) -> str:
         root, slash, rest = view.partition("/")

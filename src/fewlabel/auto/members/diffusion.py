@@ -25,8 +25,8 @@ _KEPT_CELLS = 2_500_000
 class _Kernel:
     """A kernel between all nodes, which can only be multiplied by, scaled to a unit diagonal.
 
-    `factors` do that scaling, and `means` has each node's mean kernel with all rows. `columns` keeps
-    those of the labeled nodes where there is room, so that a later fit pays only for new labels.
+    `factors` do that scaling, and `means` has each node's mean kernel with all rows. `columns`
+    keeps those of the labeled nodes where there is room, so a later fit pays only for new labels.
     """
 
     times: Callable[[np.ndarray], np.ndarray]

@@ -68,7 +68,7 @@ def telling_columns(task: Task, view: View) -> Ballot:
 
 
 def stumps(task: Task, view: View) -> Ballot:
-    """The self-learner's own vote over all stumps. Its rounds of self-learning are too slow here."""
+    """The self-learner's own vote over all stumps. Rounds of self-learning are too slow here."""
     X, name = task.table[view], task.table.name(view)
     cuts = task.table.kept.once(f"{name} cuts", lambda: learn_cuts(X, np.arange(len(X))))
     crossings = task.table.made.once(f"{name} crossings", cuts.crossings)

@@ -24,7 +24,7 @@ _INTERCEPT = 1.0
 
 @dataclass(frozen=True)
 class Solution:
-    """The anchors' coefficients and held-out scores, without the intercept, which gives `shares`."""
+    """The anchors' coefficients and held-out scores, less the intercept, which gives `shares`."""
 
     coefficients: np.ndarray
     held_out: np.ndarray
