@@ -41,6 +41,7 @@ def test_the_verdict_says_when_the_shares_are_in_doubt(run, overlapping):
     ("options", "message"),
     [
         ("--share frud=3%", "'frud' is none of 'fraud', 'ok'"),
+        ("--share fraud:3%", "a class, = and its share"),
         ("--share fraud=3", "between 0 and 1"),
         ("--share fraud=3% --share ok=50%", "add up to 53%"),
         ("--share fraud=3% --method cluster", "takes no shares"),
@@ -67,3 +68,15 @@ def test_the_cache_is_used_may_be_damaged_or_deleted_and_follows_the_source(
     changed = labeled()
     shutil.rmtree(cache.parent)
     assert labeled() == changed != first
+
+
+def test_a_stated_share_that_the_rows_speak_against_raises_the_estimate(run):
+    rng, truth = np.random.default_rng(0), np.arange(600) % 20 == 0
+    X, labels = rng.normal(size=(600, 3)) + 4 * truth[:, None], np.full(600, None)
+    labels[0:100:20], labels[1:6] = "fraud", "ok"
+    frame = pl.DataFrame(X).with_columns(y=pl.Series(labels.tolist()))
+    right, wrong = (Run(frame, "y", class_shares={"fraud": share}).label() for share in (0.05, 0.9))
+    assert right.estimated_error < 0.1
+    assert not right.shares_in_doubt
+    assert wrong.estimated_error > 0.4
+    assert wrong.shares_in_doubt

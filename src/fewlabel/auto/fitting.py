@@ -137,16 +137,19 @@ def _summarize(
     # An unfamiliar row counts as a blind guess. At worst, all are of a class with no label.
     share, guessing = len(unfamiliar) / max(1, len(labels.unlabeled)), 1 - 1 / len(names)
     weights = zip(full.vote.weights.tolist(), full.members, strict=True)
+    # Rows that are moved against the evidence are wrong, unless the user knows better.
+    clash = max(0.0, known.clash(full.weighing, estimate.misplaced))
+    error, high = max(estimate.error, clash), min(1.0, estimate.high + clash)
     return Summary(
-        estimated_error=(1 - share) * estimate.error + share * max(guessing, estimate.error),
-        estimated_error_interval=((1 - share) * estimate.low, (1 - share) * estimate.high + share),
+        estimated_error=(1 - share) * error + share * max(guessing, error),
+        estimated_error_interval=((1 - share) * estimate.low, (1 - share) * high + share),
         labels_only_error=alone.error,
         unlabeled_helped=alone.is_beaten_by(full.held_out.probabilities),
         weights={polled.members[m].name: weight for weight, m in sorted(weights, reverse=True)},
         suspect_labels=_suspects(full, core.rows[judges], names),
         unfamiliar_rows=unfamiliar,
         class_shares=dict(zip(names, full.weighing.shares.tolist(), strict=True)),
-        shares_in_doubt=known.left_of(estimate.misplaced) > _SHARES_IN_DOUBT,
+        shares_in_doubt=max(known.left_of(estimate.misplaced), clash) > _SHARES_IN_DOUBT,
         one_sided=bool(full.weighing.reading.context["side"] > 0.5),
         unseen_share=estimate.unseen,
     )

@@ -11,7 +11,7 @@ from fewlabel.errors import InputError
 from fewlabel.features.encoders.sentences import SentenceEncoder
 from fewlabel.features.encoders.words import Vocabulary, as_category, code_parts
 from fewlabel.features.parsing.cells import Cells, as_text, is_real, only
-from fewlabel.features.parsing.dates import parse_dates, parse_times
+from fewlabel.features.parsing.dates import AROUND, parse_dates, parse_times
 from fewlabel.features.parsing.numbers import LIMIT, either_way, parse_numbers, parse_quantities
 from fewlabel.features.parsing.vectors import parse_vectors
 from fewlabel.features.strictness import FEW_ROWS, Seen
@@ -113,8 +113,9 @@ class Number(Column):
     def check(self, name: str, cells: Cells, values: Cells) -> None:
         super().check(name, cells, values)
         (low, high), sizes = self.sizes, only(values.abs(), values != 0)
-        far = (sizes < low / _FAR) | (sizes > high * _FAR)
-        if far.sum() >= max(FEW_ROWS, 0.9 * sizes.count()):
+        far, large = (sizes < low) | (sizes > high), sizes.quantile(0.9) or 0
+        near = max(low, abs(self.median)) / _FAR <= large <= high * _FAR
+        if far.sum() >= max(FEW_ROWS, 0.9 * sizes.count()) and not near and low:
             raise InputError(
                 f"Column {name!r} held numbers between {low:.12g} and {high:.12g} in size when the "
                 f"model was fitted, and now nearly all are far from those, such as "
@@ -135,17 +136,21 @@ class Number(Column):
 class Date(Column):
     """A point in time, and its place in the year, the week and the day.
 
-    `late_days` is the share of the fitted days that were after the 12th of their month.
+    `late_days` is the share of the fitted days that were after the 12th of their month. A year of
+    two digits is the one nearest to `middle_year`.
     """
 
     format: str | None
     median: float
     serials: bool = False
     late_days: float = 0
+    middle_year: int = AROUND
     held = "dates"
 
     def read(self, cells: Cells) -> Cells:
-        return parse_dates(cells, self.format, self.serials).dt.epoch("s") / 86_400
+        return (
+            parse_dates(cells, self.format, self.serials, self.middle_year).dt.epoch("s") / 86_400
+        )
 
     def check(self, name: str, cells: Cells, values: Cells) -> None:
         """Early days of one month, read in the wrong order, become early days of many months."""

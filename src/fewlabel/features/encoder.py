@@ -14,7 +14,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from fewlabel.defaults import TEXT_MODEL
 from fewlabel.errors import InputError, listing, unknown_column
-from fewlabel.features.columns import LABELERS_NOTE, Blocks, Column, LeftOut, Text
+from fewlabel.features.columns import LABELERS_NOTE, Blocks, Category, Column, LeftOut, Text
 from fewlabel.features.parsing.cells import Cells, as_cells
 from fewlabel.features.parsing.numbers import decimal_mark
 from fewlabel.features.recognition import Context, is_labelers_note, learn_column
@@ -128,6 +128,16 @@ class TableEncoder(TransformerMixin, BaseEstimator):
 
     def used_columns(self) -> dict[str, Column]:
         return {name: c for name, c in self.columns_.items() if not isinstance(c, LeftOut)}
+
+    def new_values(self, X: Any) -> dict[str, list[str]]:
+        """By column, the commonest first, where the fit gave no reason to expect any."""
+        found = {}
+        for name, native in _named(X, None):
+            column = self.columns_.get(name)
+            if isinstance(column, Category) and column.seen:
+                cells = as_cells(native)
+                found[name] = column.seen.unexpected(cells, column.read(cells))
+        return {name: values for name, values in found.items() if values}
 
     def _blocks(self, X: Any) -> list[Any]:
         check_is_fitted(self)

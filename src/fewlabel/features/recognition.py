@@ -24,7 +24,7 @@ from fewlabel.features.columns import (
 from fewlabel.features.encoders.sentences import SentenceEncoder
 from fewlabel.features.encoders.words import as_category, learn_vocabulary, shared_parts
 from fewlabel.features.parsing.cells import EXACT, Cells, as_text, real_values, sample, share_read
-from fewlabel.features.parsing.dates import SERIAL, date_format, parse_times
+from fewlabel.features.parsing.dates import SERIAL, date_format, middle_year, parse_times
 from fewlabel.features.parsing.numbers import LIMIT, either_way, learn_units, number_mark
 from fewlabel.features.parsing.vectors import holds_vectors, parse_vectors
 from fewlabel.features.strictness import check_finite, learn_seen
@@ -102,7 +102,9 @@ def _date(name: str, cells: Cells, context: Context) -> Column | None:
     if cells.dtype != pl.String and not (cells.dtype == pl.Float64 and (cells > 19e6).all()):
         return None
     if pattern := date_format(name, cells, _MOSTLY):
-        return _with_median(Date(pattern, 0, as_text(cells).str.contains(SERIAL).any()), cells)
+        serials = as_text(cells).str.contains(SERIAL).any()
+        column = Date(pattern, 0, serials, middle_year=middle_year(cells, pattern))
+        return _with_median(column, cells)
     return None
 
 

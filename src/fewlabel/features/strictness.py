@@ -80,6 +80,13 @@ class Seen:
             "Fill it as it was, or fit again without it."
         )
 
+    def unexpected(self, cells: Cells, values: Cells) -> list[str]:
+        """The values that were not read, the commonest first, if the fit seldom met a new one."""
+        if self.novel > _SELDOM:
+            return []
+        counts = _unread(cells, values).alias("value").value_counts(name="rows")
+        return counts.sort("rows", "value", descending=[True, False])["value"].to_list()
+
 
 def learn_seen(cells: Cells, values: Cells, takes_new: bool = False) -> Seen:
     read, unread = _count_read(cells, values), _unread(cells, values)

@@ -60,7 +60,8 @@ class Claim:
         same_source = place == _relative(self.source, folder) or content["source_sha256"] == sha256
         if not same_source or target.strip().casefold() != self.target.strip().casefold():
             raise InputError(
-                f"{folder} belongs to column {target!r} of {Path(place).name}. {_ELSEWHERE}"
+                f"{folder} belongs to column {target!r} of {Path(place).name}, as do its answers. "
+                f"Use that file to keep them. {_ELSEWHERE[:-1]} to start afresh."
             )
 
 

@@ -37,14 +37,17 @@ DEFAULTS: dict[str, Any] = {field.name: field.default for field in fields(Source
 
 def checked_options(options: Mapping[str, Any]) -> dict[str, Any]:
     """Options in plain types that can be stored. None stands for the default."""
-    if "class_shares" in (options := dict(options)):  # Python's name for it, as in the estimators.
+    if isinstance((options := dict(options)).get("share"), Mapping):
+        raise InputError("In Python, pass the shares as class_shares.")
+    if "class_shares" in options:  # Python's name for it, as in the estimators.
         shares = options.pop("class_shares") or {}
         if not isinstance(shares, Mapping):
             raise InputError("class_shares must be a dict, such as {'fraud': 0.03}.")
         options["share"] = [f"{name}={share}" for name, share in shares.items()]
     if unknown := set(options) - set(DEFAULTS):
+        names = ["class_shares" if name == "share" else name for name in DEFAULTS]
         raise InputError(
-            f"There is no option {listing(unknown)}. The options are {listing(DEFAULTS, 20)}."
+            f"There is no option {listing(unknown)}. The options are {listing(names, 20)}."
         )
     return {name: _checked(name, value) for name, value in options.items()}
 

@@ -59,10 +59,12 @@ class Problem:
         source, names, shares = self.data.source, self.labels.classes.tolist(), {}
         codes = {class_key(name, source.keep_case): code for code, name in enumerate(names)}
         for name, _, share in (each.rpartition("=") for each in source.share):
+            if not name:
+                raise InputError(f"--share is {share!r}. Write a class, = and its share: fraud=3%.")
             if class_key(name, source.keep_case) not in codes:
                 raise InputError(
                     f"--share needs a class that has a label, as in fraud=3%, and "
-                    f"{name or share!r} is none of {listing(names)}. Correct it, or pass "
+                    f"{name!r} is none of {listing(names)}. Correct it, or pass "
                     "--forget share."
                 )
             shares[codes[class_key(name, source.keep_case)]] = as_share(share.strip(), "--share")

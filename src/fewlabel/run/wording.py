@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator
 
+from fewlabel.errors import listing
 from fewlabel.run.results import Guarantee, LabelSummary
 
 _UNSEEN = 0.05
@@ -43,9 +44,11 @@ def _cautions(summary: LabelSummary) -> Iterator[str]:
         yield "The labels seem to cover only one part of the table. Run suggest to cover the rest."
     if summary.shares_in_doubt:
         yield (
-            "The labels leave in doubt how common each class is. State what you know with --share, "
-            "or run suggest, which adds random rows that settle it."
+            "The labels leave in doubt how common each class is. State or check what you know with "
+            "--share, or run suggest, which adds random rows that settle it."
         )
+    if absent := [each.name for each in summary.classes if not each.predicted]:
+        yield f"No row is predicted as {listing(absent)}. If some should be, label a few more."
 
 
 def guarantee(result: Guarantee) -> list[str]:

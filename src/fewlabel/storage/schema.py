@@ -130,7 +130,7 @@ TYPES = {
     # Columns and scales
     "Category": Stored("features.columns:Category", "seen values"),
     "Code": Stored("features.columns:Code", "seen parts common"),
-    "Date": Stored("features.columns:Date", "seen format median serials late_days"),
+    "Date": Stored("features.columns:Date", "seen format median serials late_days middle_year"),
     "Embedding": Stored("features.columns:Embedding", "seen name mean spread"),
     "LeftOut": Stored("features.columns:LeftOut", "seen reason"),
     "Number": Stored(

@@ -59,10 +59,12 @@ _SHAPES: _Recipes = {
     "axes: first three, logs": (LOGS.related().axes().first(3), _firm),
     "axes: first ten, ranks": (_RANKS.first(10), _firm),
 }
-_SUPERVISED: _Recipes = {
+_PLAIN: _Recipes = {
     "labels: extra trees": (SCALED, forest),
     "labels: linear": (STANDARD, partial(linear, ridge=0.02)),
     "labels: all stumps": (SCALED, stumps),
+}
+_SUPERVISED = _PLAIN | {
     "labels: telling columns": (SCALED, telling_columns),
     "labels: telling ranks": (RANKS, telling_columns),
 }
@@ -143,8 +145,6 @@ def members(task: Task) -> list[Member]:
 
 
 def members_alone(task: Task) -> list[Member]:
-    """The first few supervised members, for the vote that has no unlabeled row."""
-    recipes = dict(list(_SUPERVISED.items())[:3]) | (
-        _WORDS if task.table.parts.words.shape[1] else {}
-    )
+    """The plain supervised members, for the vote that has no unlabeled row."""
+    recipes = _PLAIN | (_WORDS if task.table.parts.words.shape[1] else {})
     return [Member(name, Role.SUPERVISED, *recipe) for name, recipe in recipes.items()]

@@ -4,6 +4,7 @@ A cell is split into its day and its time. The time can be read in only one way.
 is chosen once for the whole column, so that no cell has its day and month swapped to make it fit.
 """
 
+import numpy as np
 import polars as pl
 
 from fewlabel.errors import InputError
@@ -46,18 +47,23 @@ SERIAL = r"^[1-6]\d{4}(\.\d+)?$"
 """A spreadsheet's count of days, between the years 1927 and 2091."""
 _SERIAL_OF_1970 = 25_569
 _DAY = 86_400
+AROUND = 2020
+"""Years of two digits are usually taken to lie around this one."""
 
 
-def parse_dates(cells: Cells, day: str | None, serials: bool = False) -> Cells:
+def parse_dates(
+    cells: Cells, day: str | None, serials: bool = False, around: int = AROUND
+) -> Cells:
     """Cells as UTC datetimes, with null for what is no date.
 
-    `day` is the column's format. Formats that can be read in only one way are taken as well.
+    `day` is the column's format. Formats that can be read in only one way are taken as well. A
+    year of two digits is the one nearest to the year `around`.
     """
     if cells.dtype == pl.Datetime:
         return cells
     text = as_text(cells)
     parts = _split(text)
-    seconds = _days(parts["day"], day) * _DAY + parts["seconds"]
+    seconds = _days(parts["day"], day, around) * _DAY + parts["seconds"]
     if serials:
         days = only(text, text.str.contains(SERIAL)).cast(pl.Float64, strict=False)
         seconds = seconds.fill_null(((days - _SERIAL_OF_1970) * _DAY).round().cast(pl.Int64))
@@ -101,6 +107,17 @@ def date_format(name: str, cells: Cells, least_share: float) -> str | None:
     return best
 
 
+def middle_year(cells: Cells, day: str) -> int:
+    """The year to read a column around, so that no span of its years is cut in two."""
+    days = _split(sample(cells))["day"]
+    usual, earlier = (_days(days, day, year).cast(pl.Date) for year in (AROUND, AROUND - 100))
+    if len(full := usual.filter(usual == earlier)):
+        return int(np.median(full.dt.year()))
+    years = usual.drop_nulls().dt.year().unique().sort().to_numpy()
+    last = np.diff(years, append=years[0] + 100).argmax()  # The widest gap follows the last year.
+    return int(years[last] + np.append(years - 100, years[0])[last + 1]) // 2
+
+
 def _formats(days: Cells) -> list[str]:
     """ISO, which stands for all the clear formats, and the others that have these separators."""
     marks = days.str.extract(r"^\d\d?([./-])\d\d?[./-]\d")
@@ -124,7 +141,7 @@ def _split(text: Cells) -> pl.DataFrame:
     return text.str.extract_groups(_TIME).struct.unnest().select(day=day, seconds=seconds)
 
 
-def _days(text: Cells, day: str | None) -> Cells:
+def _days(text: Cells, day: str | None, around: int = AROUND) -> Cells:
     """Days since 1970. Each distinct day is read once, by the first format that fits it."""
     distinct = text.unique()
     spaced = distinct.str.to_lowercase().str.replace(r"^(\d\d)(\pL+)(\d+)$", "$1 $2 $3")
@@ -136,6 +153,9 @@ def _days(text: Cells, day: str | None) -> Cells:
     readings = []
     for each in formats:
         date = pl.lit(spaced if "%B" in each else distinct).str.to_date(each, strict=False)
+        if "%y" in each:
+            centuries = (date.dt.year() - around + 50) // 100
+            date = date.dt.offset_by(pl.format("{}y", -100 * centuries))
         # %Y also takes a short number, as a year in antiquity.
         readings.append(pl.when(date.dt.year() >= 1000).then(date))
     days = pl.select(pl.coalesce(readings).cast(pl.Int64)).to_series()

@@ -7,6 +7,7 @@ import polars as pl
 
 from fewlabel.errors import InputError
 from fewlabel.features.parsing.cells import Cells, only, sample, share_read
+from fewlabel.features.strictness import FEW_ROWS
 
 DURATION = "duration"
 """The unit of typed durations, which are read as seconds."""
@@ -90,6 +91,8 @@ def number_mark(name: str, cells: Cells, usual: str, least_share: float) -> str 
         return None
     mark = max(".,", key=lambda each: (share_read(values, read[each]), each == usual))
     ends = {each: values.filter(values.str.contains(rf"\d[{each}]\d+\D*$")) for each in ".,"}
+    if _parts_thousands(values, mark):
+        mark = ".,".replace(mark, "")
     # 1.234 beside 1,234 can all be read with one mark, but only 1,234.5 would show that it is so.
     alike = all(either_way(text, each).sum() > len(text) / 2 for each, text in ends.items())
     unsettled = alike and not values.str.contains(r"[.,]\d+[.,]").any()
@@ -101,6 +104,14 @@ def number_mark(name: str, cells: Cells, usual: str, least_share: float) -> str 
         f"Column {name!r} writes numbers in two ways, as in {ends['.'][0]!r} and {ends[','][0]!r}. "
         "Give them all one decimal mark, and no separator of thousands."
     )
+
+
+def _parts_thousands(values: Cells, mark: str) -> bool:
+    """As in 780 beside 6.131. Decimals come in all cells, or in varying number."""
+    numbers = values.filter(values.str.contains("[1-9]")).unique()
+    short, grouped = numbers.str.contains(r"^[^\d.,]*\d{1,3}[^\d.,]*$"), either_way(numbers, mark)
+    hundreds = short & numbers.str.contains(r"\d{3}")
+    return (short | grouped).all() and hundreds.sum() >= 3 and grouped.sum() >= FEW_ROWS
 
 
 def decimal_mark(columns: Iterable[Cells]) -> str:

@@ -40,7 +40,8 @@ class Answers:
         answered = self.store.standing()
         blank = Counter({a.key: a.by for a in self.lines if a.key not in answered}.values())
         return [
-            f"{name} has {counted(rows, 'row')} with no answer." for name, rows in blank.items()
+            f"{name} has {counted(rows, 'row')} with no answer in the target's column."
+            for name, rows in blank.items()
         ]
 
 

@@ -87,7 +87,7 @@ def _new_class_notes(
     notes = [f"New classes in the answers: {listing(new)}."] * bool(new and classes)
     near_notes = []
     for place, name in enumerate(new):
-        near = get_close_matches(name, [*classes, *new[:place]], 1, 0.0 if classes else 0.75)
+        near = get_close_matches(name, [*classes, *new[:place]], 1, 0.4 if classes else 0.75)
         near_notes += [
             f"{name!r} {first[name].place} counts as a class of its own. The nearest other is "
             f"{other!r}; if that was meant, correct the answer."

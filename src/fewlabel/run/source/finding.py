@@ -12,12 +12,9 @@ import numpy as np
 import polars as pl
 from msgspec import Struct
 
-from fewlabel.errors import InputError
 from fewlabel.run.source.dataset import Dataset
 from fewlabel.run.source.keys import Identity, marks, parse, shapes, spell
-
-_FEWEST_ROWS = 3
-_FEWEST_KEPT = 0.25
+from fewlabel.run.source.renumbering import check_same_records
 
 
 class Trace(Struct, array_like=True):
@@ -75,7 +72,7 @@ class RowIndex(Struct):
         # A trace follows its row to a new spelling, and to an identifier once there is one.
         rows = list(found.values())
         now = self.traces_of(data.columns.identity, data.keys, rows, _cells(data, rows))
-        _check_same_records([traces[key] for key in found], now, data)
+        check_same_records([traces[k].marks for k in found], [t.marks for t in now], rows, data)
         for key, trace in zip(found, now, strict=True):
             if traces[key].identity == current:
                 trace.copy = traces[key].copy
@@ -100,30 +97,6 @@ class RowIndex(Struct):
         if identity not in self.identities:
             self.identities.append(identity)
         return self.identities.index(identity)
-
-
-def _check_same_records(before: list[Trace], now: list[Trace], data: Dataset) -> None:
-    """Cells beside an identifier may be corrected, but not nearly all of them in nearly all rows.
-
-    Only agreement beyond chance counts, since different records also share common values.
-    """
-    kept, possible = 0.0, 0.0
-    for name in data.columns.own:
-        both = zip((trace.marks for trace in before), (trace.marks for trace in now), strict=True)
-        pairs = np.array(
-            [(old[name], new[name]) for old, new in both if name in old and name in new]
-        )
-        if (rows := len(pairs)) >= _FEWEST_ROWS:
-            same = pairs[:, :1] == pairs[:, 1]
-            chance = (same.sum() - same.trace()) / (rows - 1)
-            kept, possible = kept + same.trace() - chance, possible + rows - chance
-    if possible >= _FEWEST_ROWS and kept < _FEWEST_KEPT * possible:
-        raise InputError(
-            f"Nearly all cells have changed in the rows that people were asked about, so column "
-            f"{data.source.id!r} seems to give its identifiers to other records now. For new "
-            "records, choose another folder with --out. If they are the same records, give the "
-            "rewritten columns new names."
-        )
 
 
 def _groups_of(traces: dict[str, Trace], identity: Identity, data: Dataset) -> dict[str, _Group]:

@@ -2,13 +2,16 @@
 
 import logging
 import shutil
+from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import TYPE_CHECKING
 
 import numpy as np
+import polars as pl
 
-from fewlabel.errors import InputError
+from fewlabel.errors import InputError, listing
 from fewlabel.files import digest, restrict, set_aside
 from fewlabel.run.folder.commit import MODEL
 from fewlabel.run.folder.folder import RunFolder
@@ -20,6 +23,9 @@ from fewlabel.run.source.pieces import open_piece, piece_names
 from fewlabel.run.source.target import class_key, label_texts, read_target
 from fewlabel.run.workers import Map
 from fewlabel.tables import NoRows
+
+if TYPE_CHECKING:
+    from fewlabel.features.encoder import TableEncoder
 
 logger = logging.getLogger(__name__)
 
@@ -94,5 +100,15 @@ def _predict(
         given = np.array([*map(list(known).index, own), -1])[labels.codes]
     records = table.plain_records if fit.lists_as_text else table.records
     predictions = as_predictions(model.predict_proba(records), given)
+    notes = [*notes, *(_new_values(encoder, records) if encoder else [])]
     Naming(source.target, list(known.values())).write(table, draft / name, predictions)
     return Prediction(name, int(np.sum(given >= 0)), int(np.sum(given < 0)), notes)
+
+
+def _new_values(encoder: "TableEncoder", records: pl.DataFrame) -> Iterator[str]:
+    """A category that was renamed since the fit looks like a new one."""
+    for name, values in encoder.new_values(records).items():
+        yield (
+            f"Column {name!r} has values that the fit never saw, and that tell the model nothing: "
+            f"{listing(values, 3)}. If they are new names for fitted ones, write them as before."
+        )

@@ -1,0 +1,83 @@
+"""An identifier that now names another record would carry its answer there, so it is refused.
+
+The cells beside an identifier may be corrected. Their `marks`, from before and now, tell a
+correction from another record.
+"""
+
+from collections import Counter
+
+import numpy as np
+
+from fewlabel.errors import InputError
+from fewlabel.run.source.dataset import Dataset
+from fewlabel.run.source.keys import as_text, marks
+
+Marks = dict[str, int]
+_FEWEST = 3
+_FEWEST_KEPT = 0.25
+_RARE = 0.1
+_MOST_SOUGHT, _REACH = 20, 50
+
+
+def check_same_records(
+    before: list[Marks], now: list[Marks], rows: list[int], data: Dataset
+) -> None:
+    """`before` and `now` are the marks of the `rows` that people were asked about."""
+    if before == now:
+        return
+    if _nearly_all_changed(before, now):
+        raise InputError(
+            f"Nearly all cells have changed in the rows that people were asked about, so column "
+            f"{data.source.id!r} seems to give its identifiers to other records now. For new "
+            "records, choose another folder with --out. If they are the same records, give the "
+            "rewritten columns new names."
+        )
+    lost = _lost_cells(before, now)
+    others = [rows[place] for place, count in lost.items() if count >= _FEWEST]
+    if others := others or _moved({rows[place]: before[place] for place in lost}, data):
+        (name,), data = data.columns.identity.columns, data.including(others[:1])
+        value = as_text(data.cells[name][data.held(others[:1])])[0]
+        raise InputError(
+            f"In column {name!r}, {value!r} seems to name another record than when people were "
+            "asked about it, as after renumbering. Give each record its earlier identifier. If "
+            "it is the same record, give the rewritten columns new names."
+        )
+
+
+def _nearly_all_changed(before: list[Marks], now: list[Marks]) -> bool:
+    """Only agreement beyond chance counts, since different records also share common values."""
+    kept, possible = 0.0, 0.0
+    for name in set().union(*now):
+        both = zip(before, now, strict=True)
+        pairs = np.array([(old[name], new[name]) for old, new in both if name in old])
+        if (rows := len(pairs)) >= _FEWEST:
+            same = pairs[:, :1] == pairs[:, 1]
+            chance = (same.sum() - same.trace()) / (rows - 1)
+            kept, possible = kept + same.trace() - chance, possible + rows - chance
+    return possible >= _FEWEST and kept < _FEWEST_KEPT * possible
+
+
+def _lost_cells(before: list[Marks], now: list[Marks]) -> dict[int, int]:
+    """For each row that kept none of its rare cells, how many it had."""
+    counts = Counter(cell for old in before for cell in old.items())
+    lost = {}
+    for place, (old, new) in enumerate(zip(before, now, strict=True)):
+        rare = [name for name in old if counts[name, old[name]] <= 1 + _RARE * len(before)]
+        if (kept := [old[name] == new[name] for name in rare if name in new]) and not any(kept):
+            lost[place] = len(kept)
+    return lost
+
+
+def _moved(changed: dict[int, Marks], data: Dataset) -> list[int]:
+    """The changed rows whose earlier cells stand in one row nearby, if most of them do.
+
+    Marks are short, so a search of the whole table would find chance matches.
+    """
+    sought, moved = list(changed)[:_MOST_SOUGHT], []
+    for row, place in zip(sought, data.held(sought), strict=True):
+        reach = _REACH * len(sought)
+        near = data.cells[max(0, place - reach) : place + reach].select(data.columns.own)
+        old, found = changed[row], marks(near, data.columns.identity)
+        same = [all(old.get(name, mark) == mark for name, mark in new.items()) for new in found]
+        moved += [row] * (sum(same) == 1)
+    return moved if 2 * len(moved) > len(sought) else []
