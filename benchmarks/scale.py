@@ -23,10 +23,10 @@ import fewlabel.run.steps.label, numba
 from fewlabel import AutoClassifier
 from fewlabel.cli import app
 imported, fit = time.perf_counter(), AutoClassifier.fit
-def timed_fit(*arguments):
+def timed_fit(*arguments, **named):
     global fitting
     begun = time.perf_counter()
-    model = fit(*arguments)
+    model = fit(*arguments, **named)
     fitting = time.perf_counter() - begun
     return model
 AutoClassifier.fit = timed_fit

@@ -14,8 +14,8 @@ from fewlabel.features.strictness import lenient
 from fewlabel.model_selection import LabeledKFold
 from fewlabel.process import settings_kept
 from fewlabel.representation.core import Core
-from fewlabel.representation.points import Points
 from fewlabel.representation.preparation import may_be_words
+from fewlabel.representation.representation import Representation
 from fewlabel.representation.views import RELATED
 from fewlabel.run.folder.predictions import fingerprint
 from fewlabel.run.folder.record import Fit, Piece, StoredClass, StoredSuspect
@@ -88,7 +88,7 @@ def draw_map(problem: Problem, model: Any, core: Core | None) -> pl.DataFrame:
     else:
         with lenient():
             parts = model.encoder_.parts(features[rows])
-        points = Points(parts, may_be_words(model.encoder_)).of_sample
+        points = Representation(parts, may_be_words(model.encoder_), seed=0)[RELATED]
     x, y = np.pad(points, [(0, 0), (0, 1)]).T[:2]
     columns = x, y, model.transduction_[rows], labels.codes[rows] >= 0
     return pl.DataFrame(dict(zip(schema, columns, strict=True))).cast(schema)
