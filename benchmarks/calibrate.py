@@ -32,7 +32,7 @@ SIGNS = (
 ESTIMATES = "counts", "expected", "moments", "one step", "em", "nearest", "split", "members"
 # For each way of labeling, its weight in the loss, and the part of that which is on macro F1.
 IMPORTANCE = {
-    "few": (1.3, 0.03),
+    "few": (2, 0.03),
     "more": (1, 0.03),
     "rare": (1.5, 0.05),
     "slips": (0.7, 0.05),
@@ -41,7 +41,7 @@ IMPORTANCE = {
     "suggested": (0.3, 0.1),
     **dict.fromkeys(["even", "unseen", "single"], (0.3, 0.2)),
 }
-UNITS, BATCH = 10, 8
+UNITS, BATCH, ESTIMATE_STEPS = 10, 8, 1500
 TAIL = 0.045
 """The share of the cases beyond each end of the interval. New tables give a few more."""
 
@@ -206,7 +206,7 @@ def fit_estimate(cases, found):
         "error": {"always": -2, "fitted doubt": 2},
         "below": -0.5,
         "above": -0.5,
-        "unseen": -5,
+        "unseen": {"always": -3, "lone labels": 2},
         "misplaced": -2,
     }
     tables = {
@@ -216,14 +216,15 @@ def fit_estimate(cases, found):
     tables["estimate units"].values.normal_(std=0.2, generator=torch.Generator().manual_seed(0))
     start = tables["estimate"].values.clone()
     inner, outer = (each.values.requires_grad_() for each in tables.values())
-    optimizer = torch.optim.Adam([inner, outer], 0.01)
+    optimizer = torch.optim.Adam([inner, outer], 0.02)
+    schedule = torch.optim.lr_scheduler.CosineAnnealingLR(optimizer, ESTIMATE_STEPS)
     rows = torch.tensor([len(case.answers) for case in cases])
     # Missed classes are rare among the cases, and one-sided labels vary more than these do.
     worth = 1 + 4 * (truth["unseen"] > 0.05).float()
     tail = torch.tensor([TAIL / (1 + (case.habit == "one-sided")) for case in cases])
     seen = torch.logit(0.996 * truth["error"] + 0.002)
     with on_tensors():
-        for _ in range(2500):
+        for _ in range(ESTIMATE_STEPS):
             out = estimate.network(signs, tables)
             losses = [
                 torch.nn.functional.binary_cross_entropy_with_logits(out[n], truth[n], worth)
@@ -236,10 +237,11 @@ def fit_estimate(cases, found):
                 losses.append(torch.maximum((1 - tail) * beyond, -tail * beyond).mean())
             # The interval leans on the plain signs, since the units would learn single cases.
             on_units = (outer[1:3, len(names) :] ** 2).sum()
-            decay = 4e-4 * (inner**2).sum() + 1e-4 * ((outer - start) ** 2).sum() + on_units
+            decay = 7e-4 * (inner**2).sum() + 6e-4 * ((outer - start) ** 2).sum() + on_units
             optimizer.zero_grad()
             (sum(losses) + decay).backward()
             optimizer.step()
+            schedule.step()
     return as_arrays(tables)
 
 
@@ -296,7 +298,7 @@ if __name__ == "__main__":
     options = parser(__doc__)
     options.add_argument("--data", type=Path, required=True, help="has tables, text and graphs")
     options.add_argument("--cache", help="a folder in which to keep the members' fits")
-    options.add_argument("--epochs", type=int, default=7)
+    options.add_argument("--epochs", type=int, default=12)
     arguments = options.parse_args()
     warnings.simplefilter("ignore")
     makers = map(Memory(arguments.cache, verbose=0).cache, (cases_of, suggested_cases_of))

@@ -34,7 +34,8 @@ KEEL = """australian banana bands bupa chess contraceptive crx heart housevotes 
 TEXTS = "ag_news clinc150 emotion movie_reviews sms_spam trec"
 MADE = """blobs blobs-many blobs-near moons circles curved curved-many rare noise noise-4
     text-and-columns cora"""
-MANY = "clinc150-most blobs-100 blobs-100-near curved-80"
+MANY = """clinc150-most clinc150-odd clinc150-even blobs-100 blobs-100-near blobs-75-uneven
+    curved-80 curved-120"""
 """These have so many classes that they get only a few labels for each, or fewer."""
 NAMES = [*TABLES.split(), *KEEL.split(), *TEXTS.split(), *MADE.split(), *MANY.split()]
 _KEPT_ROWS = 500
@@ -69,16 +70,21 @@ def load(name, data):
         columns = np.random.default_rng(0).normal(size=(len(text.truth), 6))
         columns[:, :2] += 1.5 * (text.truth[:, None] >= [2, 3])
         return Table(text.frame.hstack(pl.DataFrame(columns)), text.truth), None
-    if name.startswith("clinc150"):  # Sixty of its classes, or the other ninety.
+    if name.startswith("clinc150"):  # Sixty of its classes, the other ninety, or every second.
         table = Table(*read_table(data / "text/clinc150.parquet"))
-        rows = np.flatnonzero((table.truth % 5 < 2) == (name == "clinc150"))
-        return table.take(rows).sample(1800), None
+        fifth, is_odd = table.truth % 5, table.truth % 2 == 1
+        kept = {"": fifth < 2, "-most": fifth >= 2, "-odd": is_odd, "-even": ~is_odd}
+        return table.take(np.flatnonzero(kept[name.removeprefix("clinc150")])).sample(1800), None
     if name in (*MADE.split(), *MANY.split()):
         X, truth = {
             "blobs-100": lambda: make_blobs(1500, 15, centers=100, random_state=1),
             "blobs-100-near": lambda: make_blobs(
                 1500, 25, centers=100, cluster_std=5, random_state=1
             ),
+            "blobs-75-uneven": lambda: make_blobs(
+                np.geomspace(11, 45, 75).astype(int), 25, cluster_std=6, random_state=2
+            ),
+            "curved-120": lambda: synthetic(2000, 30, 120, seed=8),
             "curved-80": lambda: synthetic(1600, 30, 80, seed=7),
             "blobs": lambda: make_blobs(900, 6, centers=4, random_state=1),
             "blobs-many": lambda: make_blobs(1200, 12, centers=60, random_state=1),
