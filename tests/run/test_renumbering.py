@@ -40,3 +40,22 @@ def test_corrections_keep_their_answers(tmp_path, width):
     frame, asked = answered(tmp_path, width)
     corrected = pl.col("^column_[01]$") + pl.col("id").is_in(asked[::3])
     assert Run(frame.with_columns(corrected), "y", out=tmp_path).label().given == 20
+
+
+@pytest.mark.parametrize("in_order", [False, True])
+@pytest.mark.parametrize("seed", range(3))
+def test_records_of_common_values_may_be_corrected_but_not_shifted(tmp_path, seed, in_order):
+    rng = np.random.default_rng(seed)
+    records = pl.DataFrame({name: rng.integers(5, size=300) for name in "abc"})
+    frame = (records.sort("a", "b") if in_order else records).with_row_index("id", 1)
+    run = Run(frame, "y", out=tmp_path, id="id")
+    asked = run.suggest().sort("id")
+    run.answer({key: f"class {n % 2}" for key, n in asked.select("fewlabel_key", "id").rows()})
+    shifted = frame.filter(pl.col("id") != asked["id"][-5]).drop("id").with_row_index("id", 1)
+    if not in_order:  # Otherwise a shift changes only the last column, as corrections would.
+        with pytest.raises(InputError, match=r"other records?"):
+            Run(shifted, "y", out=tmp_path).label()
+    corrected = pl.col("c") + pl.col("id").is_in(asked["id"][::4].to_list())
+    summary = Run(frame.with_columns(corrected), "y", out=tmp_path).label()
+    assert summary.given == 20
+    assert any("Cells have changed in 5 rows" in note for note in summary.notes)

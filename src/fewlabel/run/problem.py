@@ -16,6 +16,7 @@ from fewlabel.run.folder.folder import RunFolder
 from fewlabel.run.options import as_share
 from fewlabel.run.source.dataset import Dataset, read_dataset
 from fewlabel.run.source.links import read_links
+from fewlabel.run.source.renumbering import differ
 from fewlabel.run.source.target import class_key, label_texts, read_target
 from fewlabel.run.workers import Map
 from fewlabel.targets.labels import Labels
@@ -89,7 +90,9 @@ def read_problem(
     index, keys = answers.store.rows, list(dict.fromkeys([*answers.asked, *withheld]))
     source, sha256 = folder.source, folder.record.source_sha256
     data = read_dataset(source, sha256, index.identities, index.digests(keys), spread)
+    marks = {key: trace.marks for key, trace in index.traces.items()}
     found = index.find(keys, data)
+    changed = sum(differ(marks[key], index.traces[key].marks) for key in found if key in marks)
     data = data.including(list(found.values()))
     rows = dict(zip(found, data.held(list(found.values())).tolist(), strict=True))
     drawn = {*answers.store.drawn, *(key for audit in folder.record.audits for key in audit.keys)}
@@ -102,6 +105,11 @@ def read_problem(
             (by_row[rows[key]] if key in rows else unused).extend(given)
     problem = _with_answers(problem, by_row)
     notes = [*problem.notes, *answers.notes, *answers.blank_notes(), *unused_note(unused)]
+    if changed:
+        notes.append(
+            f"Cells have changed in {counted(changed, 'row')} that people were asked about. "
+            f"Answers follow column {source.id!r}, so make sure that it was not renumbered."
+        )
     return replace(problem, notes=list(dict.fromkeys(notes)))
 
 

@@ -22,7 +22,8 @@ _BACKSLASH_FIX = (
 )
 _ROW_NAMES_FIX = (
     "So has every row. If the first cells are row names, as R writes them, start the header with a "
-    "name for them, or export with row.names = FALSE."
+    "name for them, or export with row.names = FALSE. If the text is Chinese or Japanese, pass "
+    "its --encoding."
 )
 _MANY = 10
 _MOST_SPARE_CELLS = 1000

@@ -5,6 +5,7 @@ correction from another record.
 """
 
 from collections import Counter
+from math import comb, prod
 
 import numpy as np
 
@@ -16,6 +17,7 @@ Marks = dict[str, int]
 _FEWEST = 3
 _FEWEST_KEPT = 0.25
 _RARE = 0.1
+_BY_CHANCE = 0.01
 _MOST_SOUGHT, _REACH = 20, 50
 
 
@@ -34,7 +36,11 @@ def check_same_records(
         )
     lost = _lost_cells(before, now)
     others = [rows[place] for place, count in lost.items() if count >= _FEWEST]
-    if others := others or _moved({rows[place]: before[place] for place in lost}, data):
+    changed = {
+        row: old for row, old, new in zip(rows, before, now, strict=True) if differ(old, new)
+    }
+    others = others or _moved({rows[place]: before[place] for place in lost}, data)
+    if others := others or _shifted(changed, data):
         (name,), data = data.columns.identity.columns, data.including(others[:1])
         value = as_text(data.cells[name][data.held(others[:1])])[0]
         raise InputError(
@@ -42,6 +48,11 @@ def check_same_records(
             "asked about it, as after renumbering. Give each record its earlier identifier. If "
             "it is the same record, give the rewritten columns new names."
         )
+
+
+def differ(old: Marks, new: Marks) -> bool:
+    """In any column that both have."""
+    return any(old.get(name, mark) != mark for name, mark in new.items())
 
 
 def _nearly_all_changed(before: list[Marks], now: list[Marks]) -> bool:
@@ -73,11 +84,34 @@ def _moved(changed: dict[int, Marks], data: Dataset) -> list[int]:
 
     Marks are short, so a search of the whole table would find chance matches.
     """
-    sought, moved = list(changed)[:_MOST_SOUGHT], []
-    for row, place in zip(sought, data.held(sought), strict=True):
-        reach = _REACH * len(sought)
-        near = data.cells[max(0, place - reach) : place + reach].select(data.columns.own)
-        old, found = changed[row], marks(near, data.columns.identity)
-        same = [all(old.get(name, mark) == mark for name, mark in new.items()) for new in found]
-        moved += [row] * (sum(same) == 1)
+    sought = list(changed)[:_MOST_SOUGHT]
+    reach = _REACH * len(sought)
+    moved = [row for row in sought if len(_matches(row, changed[row], reach, data)) == 1]
     return moved if 2 * len(moved) > len(sought) else []
+
+
+def _shifted(changed: dict[int, Marks], data: Dataset) -> list[int]:
+    """The changed rows whose earlier cells stand equally far away, if chance cannot explain it.
+
+    This finds records that have only common values. A shift is less likely the longer it is.
+    """
+    reach = min(4 * _REACH, len(data.cells) // 2 + 1)
+    found = {row: _matches(row, changed[row], reach, data) for row in list(changed)[:_MOST_SOUGHT]}
+    for shift in {each for shifts in found.values() for each in shifts}:
+        rows = [row for row, shifts in found.items() if shift in shifts]
+        # In a sorted table, like rows stand together, so the shortest shifts count apart.
+        chances = (
+            max(len(found[row]) / reach, (sum(abs(s) <= 3 for s in found[row]) - 1) / 2)
+            for row in rows
+        )
+        if comb(len(found), len(rows)) * prod(chances) * shift**2 < _BY_CHANCE:
+            return rows
+    return []
+
+
+def _matches(row: int, old: Marks, reach: int, data: Dataset) -> list[int]:
+    """How far from a row, within reach, the rows stand that have these marks."""
+    place = int(data.held([row])[0])
+    start = max(0, place - reach)
+    near = marks(data.cells[start : place + reach].select(data.columns.own), data.columns.identity)
+    return [other - place for other, new in enumerate(near, start) if not differ(old, new)]
