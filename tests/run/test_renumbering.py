@@ -43,7 +43,7 @@ def test_corrections_keep_their_answers(tmp_path, width):
 
 
 @pytest.mark.parametrize("in_order", [False, True])
-@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("seed", range(4))
 def test_records_of_common_values_may_be_corrected_but_not_shifted(tmp_path, seed, in_order):
     rng = np.random.default_rng(seed)
     records = pl.DataFrame({name: rng.integers(5, size=300) for name in "abc"})

@@ -39,8 +39,10 @@ def check_same_records(
     changed = {
         row: old for row, old, new in zip(rows, before, now, strict=True) if differ(old, new)
     }
-    others = others or _moved({rows[place]: before[place] for place in lost}, data)
-    if others := others or _shifted(changed, data):
+    some = marks(data.cells[: 8 * _REACH].select(data.columns.own), data.columns.identity)
+    if len({tuple(each.values()) for each in some}) > (1 - _RARE) * len(some):
+        others = others or _moved({rows[place]: before[place] for place in lost}, data)
+    if others := others or _shifted(changed, some, data):
         (name,), data = data.columns.identity.columns, data.including(others[:1])
         value = as_text(data.cells[name][data.held(others[:1])])[0]
         raise InputError(
@@ -82,7 +84,8 @@ def _lost_cells(before: list[Marks], now: list[Marks]) -> dict[int, int]:
 def _moved(changed: dict[int, Marks], data: Dataset) -> list[int]:
     """The changed rows whose earlier cells stand in one row nearby, if most of them do.
 
-    Marks are short, so a search of the whole table would find chance matches.
+    This needs records that seldom repeat. Marks are short, so a search of the whole table would
+    find chance matches.
     """
     sought = list(changed)[:_MOST_SOUGHT]
     reach = _REACH * len(sought)
@@ -90,20 +93,19 @@ def _moved(changed: dict[int, Marks], data: Dataset) -> list[int]:
     return moved if 2 * len(moved) > len(sought) else []
 
 
-def _shifted(changed: dict[int, Marks], data: Dataset) -> list[int]:
+def _shifted(changed: dict[int, Marks], some: list[Marks], data: Dataset) -> list[int]:
     """The changed rows whose earlier cells stand equally far away, if chance cannot explain it.
 
     This finds records that have only common values. A shift is less likely the longer it is.
+    `some` are the marks of the table's first rows.
     """
     reach = min(4 * _REACH, len(data.cells) // 2 + 1)
     found = {row: _matches(row, changed[row], reach, data) for row in list(changed)[:_MOST_SOUGHT]}
     for shift in {each for shifts in found.values() for each in shifts}:
         rows = [row for row, shifts in found.items() if shift in shifts]
-        # In a sorted table, like rows stand together, so the shortest shifts count apart.
-        chances = (
-            max(len(found[row]) / reach, (sum(abs(s) <= 3 for s in found[row]) - 1) / 2)
-            for row in rows
-        )
+        # In a sorted table, equal records stand together.
+        alike = sum(a == b for a, b in zip(some, some[abs(shift) :], strict=False)) / len(some)
+        chances = (max(len(found[row]) / reach, alike) for row in rows)
         if comb(len(found), len(rows)) * prod(chances) * shift**2 < _BY_CHANCE:
             return rows
     return []
