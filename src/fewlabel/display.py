@@ -17,10 +17,14 @@ class Displayed:
         return _table([_cell(name, "th") + _cell(value) for name, value in named], most=None)
 
 
+def rounded_up(share: float) -> float:
+    """To a tenth of a percent. A bound that is rounded down no longer holds."""
+    return ceil(round(1000 * share, 6)) / 1000
+
+
 def _named(result: Any) -> dict[str, Any]:
     named = {each.name.replace("_", " "): getattr(result, each.name) for each in fields(result)}
-    # A bound that is rounded down no longer holds.
-    bounds = {k: ceil(round(1000 * v, 6)) / 1000 for k, v in named.items() if k.endswith("bound")}
+    bounds = {k: rounded_up(v) for k, v in named.items() if k.endswith("bound")}
     return named | bounds
 
 

@@ -43,7 +43,7 @@ class Memory:
 
 
 class AutoClassifier(SemiSupervisedClassifier):
-    """Label a table with a vote of about forty methods, weighted by the few labels there are.
+    """Label a table with a vote of about thirty methods, weighted by the few labels there are.
 
     The members follow neighbor graphs, clusters and Gaussian classes, or use the labels alone. One
     whose assumption is false for the table predicts held-out labels badly, and loses its say.

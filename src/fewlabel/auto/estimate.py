@@ -15,7 +15,7 @@ from scipy.special import expit, logit
 
 from fewlabel.auto.constants import Constants
 from fewlabel.auto.evidence import PLACEMENT, Evidence
-from fewlabel.auto.vote import softmax
+from fewlabel.auto.vote import below_peak, softmax
 from fewlabel.auto.weighing import Weighing
 
 _TEMPERATURES = np.exp(np.linspace(-1.6, 1.6, 11))
@@ -37,7 +37,7 @@ class HeldOut:
 
     @classmethod
     def of(cls, logits: np.ndarray, truth: np.ndarray) -> "HeldOut":
-        logits = _below_peak(logits)
+        logits = below_peak(logits)
         own = softmax(_TEMPERATURES[:, None, None] * logits)[:, np.arange(len(truth)), truth]
         slipped = _SLIPS[:, None, None] * (1 - own) / (logits.shape[1] - 1)
         either = slipped + (1 - _SLIPS[:, None, None]) * own
@@ -98,7 +98,7 @@ def network(signs: dict[str, Any], constants: Constants) -> dict[str, Any]:
 
 
 def error_signs(evidence: Evidence, weighing: Weighing, held_out: HeldOut) -> dict[str, Any]:
-    rest, counts, truth = _below_peak(weighing.open), evidence.counts, evidence.truth
+    rest, counts, truth = below_peak(weighing.open), evidence.counts, evidence.truth
     wrong = (held_out.probabilities.argmax(axis=1) != truth) * (1 - held_out.slips)
     plain, fitted = (_doubt(rest, each) for each in (1, held_out.temperature))
     worth = (weighing.shares * counts.sum() / counts)[truth]
@@ -138,16 +138,12 @@ def slip_signs(evidence: Evidence, weighing: Weighing, held_out: HeldOut) -> dic
     }
 
 
-def _below_peak(logits: np.ndarray) -> np.ndarray:
-    return logits.astype(float) - logits.max(axis=1, keepdims=True)
-
-
-def _doubt(below_peak: np.ndarray, temperature: float) -> float:
-    return float(np.mean(1 - 1 / np.exp(temperature * below_peak).sum(axis=1)))
+def _doubt(lowered: np.ndarray, temperature: float) -> float:
+    return float(np.mean(1 - 1 / np.exp(temperature * lowered).sum(axis=1)))
 
 
 def _temperature_for(logits: np.ndarray, error: float) -> float:
-    logits, (low, high) = _below_peak(logits), (0.02, 8.0)
+    logits, (low, high) = below_peak(logits), (0.02, 8.0)
     if not _doubt(logits, high) < error < _doubt(logits, low):
         return low if error >= _doubt(logits, low) else high
     return float(brentq(lambda each: _doubt(logits, each) - error, low, high, rtol=1e-6))

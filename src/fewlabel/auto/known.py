@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from fewlabel.auto.habits import Reading
-from fewlabel.auto.vote import softmax
+from fewlabel.auto.vote import below_peak, softmax
 from fewlabel.auto.weighing import Weighing
 from fewlabel.targets.shares import with_stated
 
@@ -42,7 +42,7 @@ class Known:
         is_stated, moves = ~np.isnan(self.stated), np.zeros(len(self.stated))
         if not is_stated.any():
             return weighing
-        logits = weighing.open - weighing.open.max(axis=1, keepdims=True).astype(float)
+        logits = below_peak(weighing.open)
         for _ in range(200):
             ratios = weighing.shares / (softmax(2 * (logits + moves)).mean(axis=0) + 1e-12)
             moves += np.where(is_stated, np.log(ratios), 0) / 2

@@ -1,7 +1,7 @@
 """What a member is, what it is given, and what it gives back."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from enum import Enum, auto
 from functools import cached_property
 from typing import TypeAlias
@@ -10,7 +10,7 @@ import numpy as np
 
 from fewlabel.graph.filters import Filter
 from fewlabel.numerics.matrix import Matrix
-from fewlabel.representation.representation import Memo, Representation
+from fewlabel.representation.representation import Representation
 from fewlabel.representation.views import View
 from fewlabel.targets.labels import Labels
 from fewlabel.targets.shares import estimate_shares
@@ -52,7 +52,6 @@ class Task:
     table: Representation
     labels: Labels
     links: Links | None = None
-    memo: Memo = field(default_factory=Memo)
 
     @property
     def n_classes(self) -> int:

@@ -15,6 +15,11 @@ def softmax(scores: np.ndarray) -> np.ndarray:
     return odds / (odds @ np.ones(odds.shape[-1], odds.dtype))[..., None]
 
 
+def below_peak(logits: np.ndarray) -> np.ndarray:
+    """Each row less its largest value, so that no exponential of it overflows."""
+    return logits.astype(float) - logits.max(axis=1, keepdims=True)
+
+
 def scores_of(scorers: dict[str, Scorer], rows: Rows) -> np.ndarray:
     return np.sum([score(rows.named(view)) for view, score in scorers.items()], axis=0)
 
@@ -54,4 +59,4 @@ class Vote:
             mean, pooled = mean + weight * softmax(logits), pooled + weight * logits
         logits = self.sharpness * np.log(mean + self.floor / len(self.offsets))
         logits = self.temperature * (logits + self.pooling * pooled + self.offsets)
-        return softmax(logits - logits.max(axis=1, keepdims=True))
+        return softmax(below_peak(logits))

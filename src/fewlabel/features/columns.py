@@ -115,7 +115,7 @@ class Number(Column):
         (low, high), sizes = self.sizes, only(values.abs(), values != 0)
         far, large = (sizes < low) | (sizes > high), sizes.quantile(0.9) or 0
         near = max(low, abs(self.median)) / _FAR <= large <= high * _FAR
-        if far.sum() >= max(FEW_ROWS, 0.9 * sizes.count()) and not near and low:
+        if far.sum() >= max(FEW_ROWS, 0.9 * sizes.count()) and not near:
             raise InputError(
                 f"Column {name!r} held numbers between {low:.12g} and {high:.12g} in size when the "
                 f"model was fitted, and now nearly all are far from those, such as "

@@ -81,11 +81,11 @@ def _choose_rows(parts: Parts, labels: Labels, seed: int) -> np.ndarray:
     cost = max(view_width(parts), 4 * len(labels.classes), 1)
     most_labeled = int(np.clip(2 * _CELLS // cost, LEAST_ROWS, 2 * MOST_ROWS))
     cost = 2 ** round(math.log2(max(cost, len(labels.labeled))))
-    sample = sample_order(len(parts), seed)[: int(np.clip(_CELLS // cost, LEAST_ROWS, MOST_ROWS))]
+    order = sample_order(len(parts), seed)
+    sample = order[: int(np.clip(_CELLS // cost, LEAST_ROWS, MOST_ROWS))]
     labeled = labels.sample_labeled(most_labeled, np.random.default_rng(seed))
     # Where most rows have labels, the sample alone would hold too few of the others.
-    others = sample_order(len(parts), seed)
-    others = others[labels.codes[others] < 0][: len(sample) // 3]
+    others = order[labels.codes[order] < 0][: len(sample) // 3]
     return np.unique(np.concatenate([sample, labeled, others]))
 
 

@@ -1,8 +1,8 @@
 """The sentences that the page and the command line share. An estimate is never a guarantee."""
 
-import math
 from collections.abc import Iterator
 
+from fewlabel.display import rounded_up
 from fewlabel.errors import listing
 from fewlabel.run.results import Guarantee, LabelSummary
 
@@ -14,8 +14,7 @@ def percent(share: float) -> str:
 
 
 def at_most(share: float) -> str:
-    """Rounded up, since a bound that is rounded down no longer holds."""
-    return f"{math.ceil(round(1000 * share, 6)) / 10:g}%"
+    return f"{100 * rounded_up(share):g}%"
 
 
 def estimate(summary: LabelSummary) -> list[str]:

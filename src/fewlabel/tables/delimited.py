@@ -47,6 +47,7 @@ class DelimitedTable(Table):
         quoted = layout.quoted or any(
             column.cast(pl.String).str.contains(r"[\t\r\n]").any() for column in results
         )
+        decimal_comma = self._has_decimal_commas()
         with path.open("wb") if layout.encoding.is_utf8 else io.BytesIO() as file:
             file.write(layout.encoding.bom * layout.encoding.is_utf8 + layout.title.encode())
             for part in (header, rows):
@@ -56,7 +57,7 @@ class DelimitedTable(Table):
                     separator=layout.separator,
                     line_terminator=layout.newline,
                     quote_style="necessary" if quoted else "never",
-                    decimal_comma=self._has_decimal_commas(),
+                    decimal_comma=decimal_comma,
                 )
             if isinstance(file, io.BytesIO):
                 path.write_bytes(layout.encoding.encode(file.getvalue().decode()))

@@ -59,17 +59,16 @@ class VoteLearner:
 
     def _slope(self, labels: Labels, weights: np.ndarray) -> float:
         """The log odds in a unit of score, by linear discriminant analysis of held-out labels."""
-        counts = np.bincount(labels.codes[weights > 0], minlength=len(labels.classes))
-        rows = np.flatnonzero((weights > 0) & (counts[labels.codes] > 1))
-        judged = counts[self.present] > 1
+        weighted = labels.without(np.flatnonzero(weights == 0))
+        judged = weighted.counts[self.present] > 1
         if judged.sum() < 2:
             return _SHARPNESS
-        rows = rows[np.argsort(labels.codes[rows], kind="stable")]
-        held_out = np.empty((len(rows), len(judged)))
-        for fold in range(_FOLDS):
+        folds, scores = weighted.folds(_FOLDS), []
+        for fold in folds:
             kept = weights.copy()
-            kept[rows[fold::_FOLDS]] = 0
-            held_out[fold::_FOLDS] = self._vote(labels, kept)(self.bins[rows[fold::_FOLDS]])
+            kept[fold] = 0
+            scores.append(self._vote(labels, kept)(self.bins[fold]))
+        rows, held_out = np.concatenate(folds), np.vstack(scores)
         one_hot = self._one_hot(labels, rows)[:, judged]
         means = one_hot.T @ held_out / one_hot.sum(axis=0)[:, None]
         lead = np.trace(means[:, judged]) - means[:, judged].sum() / len(means)
