@@ -25,7 +25,12 @@ def rounded_up(share: float) -> float:
 def _named(result: Any) -> dict[str, Any]:
     named = {each.name.replace("_", " "): getattr(result, each.name) for each in fields(result)}
     bounds = {k: rounded_up(v) for k, v in named.items() if k.endswith("bound")}
-    return named | bounds
+    ranges = {
+        name: " to ".join(map(_shown, ends))
+        for name, ends in named.items()
+        if name.endswith("interval") and ends
+    }
+    return named | bounds | ranges
 
 
 def _table(rows: list[str], most: int | None = _MOST_ROWS, header: str = "") -> str:
@@ -56,6 +61,4 @@ def _shown(value: Any) -> str:
     if is_dataclass(value[0]):
         rows = [_row(_named(each).values()) for each in value]
         return _table(rows, header=_row(_named(value[0]), "th"))
-    if isinstance(value[0], float):
-        return " to ".join(map(_shown, value))
     return _table(list(map(_cell, value)))

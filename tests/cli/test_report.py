@@ -30,7 +30,8 @@ def test_the_page_fits_fetches_nothing_and_keeps_text_as_text(run, tickets, page
     page.set_viewport_size({"width": width, "height": 800})
     page.goto(address)
     sections = page.eval_on_selector_all("section", "all => all.map(each => each.id)")
-    assert sections == "verdict helped classes coverage map suspects columns next".split()  # noqa: SIM905
+    assert sections == ["verdict", "classes", "next", "coverage", "map", "notes", "method"]
+    page.click("#columns summary")
     assert page.inner_text(".kind") == "Estimate"
     assert all(HOSTILE in page.inner_text(part) for part in ("#classes", "#map", "#columns"))
     assert (page.locator("img").count(), page.locator("#map circle").count()) == (0, 180)

@@ -15,6 +15,7 @@ from fewlabel.cli.options import (
     Format,
     Json,
     Out,
+    Probabilities,
     Request,
     Scheduler,
     Sheet,
@@ -68,10 +69,12 @@ def label(
     abandon_audit: Annotated[
         bool, Option("--abandon-audit", help="Give up an open audit, and learn from its answers.")
     ] = False,
+    probabilities: Probabilities = False,
 ) -> None:
     """Label every row whose target cell is blank."""
     with perform(summaries.labeled, as_json) as show:
-        show(_run(request, out, scheduler).label(abandon_audit=abandon_audit))
+        run = _run(request, out, scheduler)
+        show(run.label(abandon_audit=abandon_audit, probabilities=probabilities))
 
 
 @app.command()
@@ -79,6 +82,9 @@ def label(
 def suggest(
     request: Request,
     rows: Annotated[int, Option(help="How many.", min=1, max=10_000)] = 20,
+    find: Annotated[
+        str | None, Option(help="Hunt for the rows of one class.", metavar="CLASS")
+    ] = None,
     form: Format = Form.xlsx,
     out: Out = None,
     as_json: Json = False,
@@ -86,7 +92,7 @@ def suggest(
 ) -> None:
     """Add a sheet of the rows most worth labeling."""
     with perform(summaries.suggested, as_json) as show:
-        show(_run(request, out, scheduler).suggest_sheet(rows, form))
+        show(_run(request, out, scheduler).suggest_sheet(rows, form, find=find))
 
 
 @app.command()
@@ -112,17 +118,23 @@ def audit(
     max_error: Annotated[
         str, Option(help="The tolerable share of wrong labels.", metavar="SHARE")
     ] = "10%",
+    aim: Annotated[
+        str | None, Option("--class", help="Learn most about this class.", metavar="CLASS")
+    ] = None,
+    plan: Annotated[
+        bool, Option("--plan", help="Say what the audit could prove, and draw nothing.")
+    ] = False,
     form: Format = Form.xlsx,
     as_json: Json = False,
     scheduler: Scheduler = None,
 ) -> None:
     """Add a sheet of random rows for a person to check."""
-    with perform(summaries.drawn, as_json) as show:
-        show(
-            _run(run, scheduler=scheduler).audit_sheet(
-                rows, as_share(max_error, "--max-error"), form
-            )
-        )
+    with perform(summaries.planned if plan else summaries.drawn, as_json) as show:
+        job, tolerance = _run(run, scheduler=scheduler), as_share(max_error, "--max-error")
+        if plan:
+            show(job.audit_plan(rows, tolerance, aim=aim))
+        else:
+            show(job.audit_sheet(rows, tolerance, form, aim=aim))
 
 
 @app.command()
@@ -142,6 +154,21 @@ def certify(
 
 
 @app.command()
+def review(
+    run: Folder,
+    rows: Annotated[
+        int | None, Option(help="How many. By default all, or 100 before an audit.", min=1)
+    ] = None,
+    form: Format = Form.xlsx,
+    as_json: Json = False,
+    scheduler: Scheduler = None,
+) -> None:
+    """Add a sheet of the rows in doubt, or take in its answers."""
+    with perform(summaries.reviewed, as_json) as show:
+        show(_run(run, scheduler=scheduler).review_sheet(rows, form))
+
+
+@app.command()
 def predict(
     run: Folder,
     new: Annotated[Path, Argument(help="A file or folder with the same columns.", metavar="FILE")],
@@ -152,10 +179,12 @@ def predict(
     scheduler: Scheduler = None,
     encoding: Encoding = None,
     sheet: Sheet = None,
+    probabilities: Probabilities = False,
 ) -> None:
-    """Label a new file with a run's model."""
+    """Label a new file with a run's model, and look for drift."""
     with perform(summaries.predicted, as_json) as show:
-        show(_run(run, scheduler=scheduler).predict(new, out, encoding=encoding, sheet=sheet))
+        job = _run(run, scheduler=scheduler)
+        show(job.predict(new, out, encoding=encoding, sheet=sheet, probabilities=probabilities))
 
 
 @app.command()

@@ -27,6 +27,9 @@ def _text(explanation: str, name: str, *flags: str) -> Any:
 Folder = Annotated[Path, Argument(help="The run folder that label wrote.", metavar="RUN")]
 Out = Annotated[Path | None, _text("The run folder; by default, FILE.fewlabel.", "DIR")]
 Json = Annotated[bool, Option("--json", help="Print the result as JSON.")]
+Probabilities = Annotated[
+    bool, Option("--probabilities", help="Add a column with each class's probability.")
+]
 Format = Annotated[Form, Option("--format", help="The sheet's format.")]
 Scheduler = Annotated[
     str | None, _text("Share a folder's files out on this Dask cluster, or 'local'.", "ADDRESS")

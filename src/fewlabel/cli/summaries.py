@@ -14,7 +14,15 @@ from fewlabel.run import wording
 
 if TYPE_CHECKING:
     from fewlabel.run.demo import Demo
-    from fewlabel.run.results import Draw, Guarantee, LabelSummary, Prediction, Suggestion
+    from fewlabel.run.results import (
+        ClassCount,
+        Draw,
+        Guarantee,
+        LabelSummary,
+        Prediction,
+        Review,
+        Suggestion,
+    )
     from fewlabel.run.steps.evaluate import Evaluation
 
 _MOST_CLASSES = 12
@@ -23,15 +31,11 @@ _MOST_CLASSES = 12
 def labeled(summary: LabelSummary) -> Iterator[str]:
     rows_done = counted(summary.predicted, "row")
     yield f"Labeled {rows_done} from {summary.given:,} labels ({summary.method})."
-    yield from wording.estimate(summary)
+    yield from wording.estimate(summary).lines
     yield from filter(None, [wording.helped(summary), wording.unfamiliar(summary)])
     if suspects := len(summary.suspect_labels):
         yield f"Given labels that look wrong: {suspects:,}. The report lists them."
-    largest = sorted(summary.classes, key=lambda count: -count.predicted)[:_MOST_CLASSES]
-    rows = [[c.name, f"{c.given:,}", f"{c.predicted:,}"] for c in summary.classes if c in largest]
-    yield from _table(["Class", "Given", "Predicted"], rows)
-    if len(summary.classes) > len(rows):
-        yield f"  and {len(summary.classes) - len(rows):,} smaller classes"
+    yield from _counts(summary.classes, summary.missed_classes)
     yield from ["", "Columns"]
     for use, names in wording.columns_by_use(summary).items():
         yield f"  {use}: {listing(names, 4)}"
@@ -42,6 +46,13 @@ def labeled(summary: LabelSummary) -> Iterator[str]:
 
 def suggested(result: Suggestion) -> Iterator[str]:
     yield f"Wrote {counted(result.rows, 'row')} to {result.sheet}"
+    if result.left_interval:
+        yield (
+            f"They are the likeliest to be {result.find!r}. {result.found:,} such rows are found, "
+            f"and about {result.left:,} are left, counting those on the sheet."
+        )
+        ends = wording.count_range(result.left_interval)
+        yield f"The likely range is {ends}. This is an estimate; audit --class gives a guarantee."
     yield f"Fill in its column {result.target!r} and save it. Then run label or suggest."
 
 
@@ -55,10 +66,29 @@ def answered(answers: list[dict[str, str | None]]) -> Iterator[str]:
     yield from _table(["From", "Answers", "Latest"], rows) if rows else []
 
 
+def planned(draw: Draw) -> Iterator[str]:
+    yield f"An audit would check {draw.rows:,} of the {draw.predicted_rows:,} predictions."
+    yield from _provable(draw)
+
+
 def drawn(draw: Draw) -> Iterator[str]:
-    tolerance = f"{100 * draw.max_error:g}%"
     yield f"Drew {draw.rows:,} of the {draw.predicted_rows:,} predictions at random."
-    yield f"If none is wrong, that proves an error of at most {wording.at_most(draw.best_bound)}."
+    yield from _provable(draw)
+    yield from ["", f"Fill in the column {draw.target!r} of {draw.sheet}"]
+    yield "Do not look at the predictions, and skip no row: a blank or unsure one counts as wrong."
+    yield f"Then run: fewlabel certify {_folder(Path(draw.sheet).parent)}"
+
+
+def _provable(draw: Draw) -> Iterator[str]:
+    tolerance, which = f"{100 * draw.max_error:g}%", "none"
+    if draw.best_found is not None:
+        yield (
+            f"If none is wrong, that proves that at least {wording.at_least(draw.best_found)} of "
+            f"the rows of {draw.aimed_at!r} were found. More rows can prove more."
+        )
+        which = f"none of the {draw.uniform_rows:,} that are drawn evenly"
+    best = wording.at_most(draw.best_bound)
+    yield f"If {which} is wrong, that proves an error of at most {best}."
     yield (
         f"With up to {draw.errors_allowed:,} wrong, all are accepted at your tolerance of "
         f"{tolerance}. With more, the most confident ones may still be."
@@ -71,26 +101,67 @@ def drawn(draw: Draw) -> Iterator[str]:
             else "expect only the most confident rows to be accepted"
         )
         yield f"At the estimated error of {wording.percent(draw.estimated_error)}, {need}."
-    yield from ["", f"Fill in the column {draw.target!r} of {draw.sheet}"]
-    yield "Do not look at the predictions, and skip no row: a blank or unsure one counts as wrong."
-    yield f"Then run: fewlabel certify {_folder(Path(draw.sheet).parent)}"
 
 
 def certified(result: Guarantee) -> Iterator[str]:
-    verdict, *details = wording.guarantee(result)
+    verdict, *details = wording.guarantee(result).lines
     yield from [f"Guarantee: {verdict}", *details]
     yield from (f"Earlier audit, {line}." for line in result.earlier_audits)
-    yield from [
-        "",
-        f"Wrote {result.output}, with fewlabel_accepted, and {Path(result.report).name}",
-    ]
+    rows = {
+        c.name: [
+            f"{c.total:,} ({wording.count_range(c.total_interval)})",
+            _with_range(c.precision, c.precision_interval),
+            _with_range(c.recall, c.recall_interval),
+        ]
+        for c in sorted(result.classes, key=lambda c: -c.total)
+    }
+    first = [*filter(None, [result.aimed_at]), *result.missed_classes]
+    yield from _class_table(["Rows in the table", "Precision", "Recall"], rows, first)
+    yield ""
+    if result.errors:
+        yield "The report lists the rows found wrong, and which classes get confused."
+    yield f"Wrote {result.output}, with fewlabel_accepted, and {Path(result.report).name}"
+    if result.open_rows:
+        left = counted(result.open_rows, "unaccepted row")
+        yield f"For a sheet of the {left}, run: fewlabel review {_folder(result.output)}"
+
+
+def reviewed(result: Review) -> Iterator[str]:
+    if result.answered or result.corrected:
+        yield (
+            f"{result.output} has answers in place of {counted(result.answered, 'prediction')} and "
+            f"{counted(result.corrected, 'given label')}."
+        ) + " The guarantee stands." * result.certified
+    if result.unsettled:
+        yield (
+            f"{counted(result.unsettled, 'reviewed row')} stay unaccepted, since the answers are "
+            "unsure or disagree."
+        )
+    if result.sheet:
+        yield (
+            f"Wrote {counted(result.doubted, 'doubted label')} and "
+            f"{counted(result.rows - result.doubted, 'unaccepted row')} to {result.sheet}"
+        )
+    if result.waiting:
+        yield f"Earlier review sheets have {counted(result.waiting, 'row')} with no answer yet."
+    if more := result.left - result.rows - result.waiting:
+        why = "" if result.certified else " An audit could accept many of them unseen."
+        yield f"That leaves {counted(more, 'row')} for later.{why}"
+    if result.sheet or result.waiting:
+        run = _folder(result.output)
+        yield f"Fill in the column {result.target!r}, save, and run: fewlabel review {run}"
+    if not result.left:
+        yield "The job is finished: every row is accepted, or was seen by a person."
 
 
 def predicted(result: Prediction) -> Iterator[str]:
     kept = f", and kept {counted(result.given, 'given label')}" if result.given else ""
-    rows = counted(result.predicted, "row")
-    yield f"Labeled {rows}{kept}. The run's guarantee does not cover them."
-    yield f"Wrote {result.output}"
+    yield f"Labeled {counted(result.predicted, 'row')}{kept}."
+    yield from wording.watched(result).lines
+    yield from _counts(result.classes, [])
+    yield from ["", f"Wrote {result.output} and {result.report}"]
+    if result.predicted:
+        yield f"For a guarantee, run: fewlabel audit {shlex.quote(result.folder)}"
 
 
 def evaluated(result: Evaluation) -> Iterator[str]:
@@ -112,6 +183,29 @@ def demonstrated(demo: Demo) -> Iterator[str]:
 
 def _folder(file: str | Path) -> str:
     return shlex.quote(str(Path(file).parent))
+
+
+def _with_range(share: float | None, ends: list[float]) -> str:
+    return "-" if share is None else f"{share:.0%} ({wording.share_range(ends)})"
+
+
+def _counts(classes: list[ClassCount], first: list[str]) -> Iterator[str]:
+    header, rows = ["Given", "Predicted"], {}
+    estimated = classes[0].estimated_total is not None
+    for c in sorted(classes, key=lambda c: -c.predicted):
+        shares = map(wording.or_dash, [c.estimated_precision, c.estimated_recall])
+        estimates = [wording.or_dash(c.estimated_total, "{:,}".format), *shares]
+        rows[c.name] = [f"{c.given:,}", f"{c.predicted:,}", *estimates * estimated]
+    header += ["Est. total", "Est. precision", "Est. recall"] * estimated
+    yield from _class_table(header, rows, first)
+
+
+def _class_table(header: list[str], rows: dict[str, list[str]], first: list[str]) -> Iterator[str]:
+    """`rows` has the largest class first. Some classes that come `first` are shown in any case."""
+    shown = list(dict.fromkeys([*first[: _MOST_CLASSES // 2], *rows]))[:_MOST_CLASSES]
+    yield from _table(["Class", *header], [[n, *cells] for n, cells in rows.items() if n in shown])
+    if len(rows) > len(shown):
+        yield f"  and {len(rows) - len(shown):,} more in the report"
 
 
 def _table(header: Sequence[str], rows: Sequence[Sequence[str]]) -> Iterator[str]:

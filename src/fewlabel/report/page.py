@@ -17,7 +17,7 @@ _ERROR_STEPS = 0.0025, 0.005, 0.01, 0.02, 0.03, 0.05, 0.1, 0.15, 0.2, 0.25
 
 def render(report: Report) -> str:
     classes = report.classes
-    by_size = sorted(range(len(classes)), key=lambda code: -classes[code].predicted)
+    by_size = sorted(range(len(classes)), key=lambda code: -classes[code].size)
     colors = dict.fromkeys(by_size, _OTHERS) | dict(zip(by_size, _COLORS, strict=False))
     worst = max((error for _, error in report.estimated_curve + report.audited_curve), default=0)
     worst = max(worst, report.accepted.max_error if report.accepted else 0)
@@ -28,6 +28,9 @@ def render(report: Report) -> str:
         vars(report),
         colors=colors,
         named=len(_COLORS),
+        order=sorted(by_size, key=lambda code: not classes[code].missed),
+        scale=max(1, *(max(each.total_range or [each.size]) for each in classes)),
+        checked={(pair.predicted, pair.answer): pair.rows for pair in report.confusion},
         error_step=next(step for step in _ERROR_STEPS if 4 * step >= worst),
         dots=_fitted(report.dots),
     )

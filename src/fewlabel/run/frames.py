@@ -143,8 +143,9 @@ def _with_results(table: Table) -> pl.DataFrame:
     frame = table.cells.hstack(table.results)
     frame = frame if isinstance(table, ParquetTable) else frame[table.rows]
     texts = {name for name, kind in frame.schema.items() if kind == pl.String}
-    typed = {
-        "fewlabel_confidence": lambda cells: cells.str.replace(",", ".").cast(pl.Float64),
-        "fewlabel_accepted": lambda cells: cells.str.to_lowercase() == "true",
-    }
-    return frame.with_columns(read(pl.col(name)) for name, read in typed.items() if name in texts)
+    shares = (n for n in texts if n == "fewlabel_confidence" or n.startswith("fewlabel_p_"))
+    marks = texts & {"fewlabel_accepted", "fewlabel_unfamiliar"}
+    return frame.with_columns(
+        *(frame[name].str.replace(",", ".").cast(pl.Float64) for name in shares),
+        *(frame[name].str.to_lowercase() == "true" for name in marks),
+    )

@@ -17,16 +17,17 @@ from fewlabel.run.frames import OwnFrame, label_type, read_output
 from fewlabel.run.opening import Claim, check_is_run, in_folder, read_record
 from fewlabel.run.options import Source, checked_options, default_folder
 from fewlabel.run.phrasing import in_python
-from fewlabel.run.reporting import summary_of
-from fewlabel.run.steps import answer, audit, certify, predict
+from fewlabel.run.steps import answer, audit, certify, review
+from fewlabel.run.summing import summary_of
 from fewlabel.run.workers import workers
 
 if TYPE_CHECKING:
     import polars as pl
 
     from fewlabel.run.folder.folder import RunFolder
-    from fewlabel.run.results import Draw, Guarantee, LabelSummary, Prediction, Suggestion
+    from fewlabel.run.results import Draw, Guarantee, LabelSummary, Prediction, Review, Suggestion
     from fewlabel.run.steps.audit import Drawn
+    from fewlabel.run.steps.review import Reviewed
     from fewlabel.run.steps.suggest import Suggested
 
 Result = TypeVar("Result")
@@ -62,6 +63,9 @@ class Run:
     folder : Path
     notes : list of str
         What the latest step had to say beside its result.
+    result
+        The latest step's result. A step that gives a frame keeps the rest here: how many rows a
+        hunt has left, what an audit can prove, or whether new rows have drifted.
     """
 
     phrased = staticmethod(in_python)
@@ -97,17 +101,20 @@ class Run:
             check_is_run(run.folder)
         return run
 
-    def suggest(self, rows: int = 20) -> Frame:
+    def suggest(self, rows: int = 20, *, find: Any = None) -> Frame:
         """A frame of the rows most worth labeling, with their keys in `fewlabel_key`.
 
-        They are not suggested again, unless you answer None for them.
+        They are not suggested again, unless you answer None for them. With `find`, they are the
+        rows most likely to be of that class.
         """
-        return self._as_frame(self._suggest(rows, None).rows)
+        return self._as_frame(self._suggest(rows, find, None).rows)
 
-    def suggest_sheet(self, rows: int = 20, format: str = "xlsx") -> Suggestion:
+    def suggest_sheet(
+        self, rows: int = 20, format: str = "xlsx", *, find: Any = None
+    ) -> Suggestion:
         """The same rows on a sheet, "xlsx" or "csv", for a person to fill in."""
         check_choice("format", format, _FORMATS)
-        return self._suggest(rows, format).result
+        return self._suggest(rows, find, format).result
 
     def answer(self, answers: Mapping[str, Any], by: str | None = None) -> None:
         """Store a label for each key, as given `by` a person; by default, the user's login name.
@@ -127,11 +134,14 @@ class Run:
         """Take back the answers of a person, or of a sheet that is gone. Gives their number."""
         return self._step(lambda folder, _: answer.withdraw(folder, str(by)))
 
-    def label(self, *, abandon_audit: bool = False) -> LabelSummary:
-        """Learn from all labels and answers, and write every row with its label."""
+    def label(self, *, abandon_audit: bool = False, probabilities: bool = False) -> LabelSummary:
+        """Learn from all labels and answers, and write every row with its label.
+
+        `probabilities` adds a column for each class.
+        """
         from fewlabel.run.steps.label import label  # Only the steps that fit load scikit-learn.
 
-        return self._step(label, self._memory, abandon_audit, reads_source=True)
+        return self._step(label, self._memory, abandon_audit, probabilities, reads_source=True)
 
     def labeled(self) -> Frame:
         """The labeled table as a frame. A pandas source keeps its index and its types."""
@@ -142,17 +152,24 @@ class Run:
 
         return self._step(read)
 
-    def audit(self, rows: int = 300, max_error: float = 0.1) -> Frame:
+    def audit(self, rows: int = 300, max_error: float = 0.1, *, aim: Any = None) -> Frame:
         """A frame of random predicted rows for a person to label, without their predictions.
 
-        One set of predictions has one draw, so a second call gives the same rows.
+        One set of predictions has one draw, so a second call gives the same rows. `aim` is a class
+        about which the rows should tell most.
         """
-        return self._as_frame(self._audit(rows, max_error, None).rows)
+        return self._as_frame(self._audit(rows, max_error, aim, None).rows)
 
-    def audit_sheet(self, rows: int = 300, max_error: float = 0.1, format: str = "xlsx") -> Draw:
+    def audit_sheet(
+        self, rows: int = 300, max_error: float = 0.1, format: str = "xlsx", *, aim: Any = None
+    ) -> Draw:
         """The same rows on a sheet, and what that many rows can prove."""
         check_choice("format", format, _FORMATS)
-        return self._audit(rows, max_error, format).result
+        return self._audit(rows, max_error, aim, format).result
+
+    def audit_plan(self, rows: int = 300, max_error: float = 0.1, *, aim: Any = None) -> Draw:
+        """What that many rows could prove, with no draw made."""
+        return self._step(audit.plan, audit.Wish(rows, max_error, _class_name(aim)))
 
     def certify(self, max_error: float | None = None) -> Guarantee:
         """Turn the audit's answers into a guarantee, and mark the accepted rows.
@@ -160,6 +177,19 @@ class Run:
         A `max_error` other than the audit's own gets a more cautious bound that holds for any.
         """
         return self._step(certify.certify, max_error)
+
+    def review(self, rows: int | None = None) -> Frame:
+        """A frame of the doubted labels and the unaccepted rows that no one has reviewed yet.
+
+        The answers so far go into the labeled file, and the guarantee stands. So call it again
+        after answering. Before an audit, it gives the 100 least confident rows by default.
+        """
+        return self._as_frame(self._review(rows, None).rows)
+
+    def review_sheet(self, rows: int | None = None, format: str = "xlsx") -> Review:
+        """The same rows on a sheet, and how far the review has come."""
+        check_choice("format", format, _FORMATS)
+        return self._review(rows, format).result
 
     @overload
     def predict(
@@ -169,10 +199,13 @@ class Run:
         *,
         encoding: str | None = None,
         sheet: str | None = None,
+        probabilities: bool = False,
     ) -> Prediction: ...
 
     @overload
-    def predict(self, new: Frame, out: PathLike | None = None) -> Frame: ...
+    def predict(
+        self, new: Frame, out: PathLike | None = None, *, probabilities: bool = False
+    ) -> Frame: ...
 
     def predict(
         self,
@@ -181,15 +214,23 @@ class Run:
         *,
         encoding: str | None = None,
         sheet: str | None = None,
+        probabilities: bool = False,
     ) -> Prediction | Frame:
-        """Label a new file, and give a `Prediction`; or label a frame, and give it with results."""
+        """Label a new file, and give a `Prediction`; or label a frame, and give it with results.
+
+        The output gets a run folder of its own beside it, in which it can be audited. A frame
+        keeps one only if it has an `out`, a Parquet file.
+        """
+        from fewlabel.run.steps.predict import predict
+
         if isinstance(new, str | os.PathLike):
-            arguments = Path(new), out and Path(out), encoding, sheet
-            return self._step(predict.predict, *arguments, with_rows=False)
+            arguments = Path(new), out and Path(out), encoding, sheet, probabilities
+            return self._step(predict, *arguments, with_rows=False)
         with TemporaryDirectory() as place:
             (frame := OwnFrame.of(new)).save(file := Path(place, "frame.parquet"))
             kind = self._step(lambda folder, _: label_type(folder), with_rows=False)
-            output = Path(self.predict(file, out).output)
+            output = Path((result := self.predict(file, out, probabilities=probabilities)).output)
+            self.notes = [result.verdict] * (result.drifted is not False) + result.notes
             return read_output(output, Source(output, ""), frame, kind)
 
     def __repr__(self) -> str:
@@ -198,20 +239,28 @@ class Run:
     def _begin(self, folder: Path, scheduler: str | None, claim: Claim | None) -> None:
         self.folder, self.scheduler, self.notes = folder, scheduler, list[str]()
         self._claim, self._memory = claim, dict[str, Any]()
+        self.result: Any = None
 
     def _as_frame(self, frame: pl.DataFrame) -> Frame:
         return frame.to_pandas() if self._frame and self._frame.pandas is not None else frame
 
-    def _suggest(self, rows: int, form: str | None) -> Suggested:
+    def _suggest(self, rows: int, find: Any, form: str | None) -> Suggested:
         from fewlabel.run.steps.suggest import suggest
 
         check_number("rows", rows, 1, whole=True)
-        suggested = self._step(suggest, self._memory, int(rows), form, reads_source=True)
+        arguments = self._memory, int(rows), _class_name(find), form
+        suggested = self._step(suggest, *arguments, reads_source=True)
         return replace(suggested, result=self._noted(suggested.result))
 
-    def _audit(self, rows: int, max_error: float, form: str | None) -> Drawn:
-        drawn = self._step(audit.audit, rows, max_error, form)
+    def _audit(self, rows: int, max_error: float, aim: Any, form: str | None) -> Drawn:
+        drawn = self._step(audit.audit, audit.Wish(rows, max_error, _class_name(aim)), form)
         return replace(drawn, result=self._noted(drawn.result))
+
+    def _review(self, rows: int | None, form: str | None) -> Reviewed:
+        if rows is not None:
+            check_number("rows", rows, 1, review.MOST_ROWS, whole=True)
+        reviewed = self._step(review.review, rows, form)
+        return replace(reviewed, result=self._noted(reviewed.result))
 
     def _step(
         self,
@@ -234,7 +283,8 @@ class Run:
 
     def _noted(self, result: Any) -> Any:
         self.notes = [self.phrased(note) for note in dict.fromkeys(result.notes)]
-        return replace(result, notes=self.notes)
+        self.result = replace(result, notes=self.notes)
+        return self.result
 
     @contextmanager
     def _phrasing(self) -> Iterator[None]:
@@ -243,6 +293,10 @@ class Run:
         except InputError as error:
             error.args = (self.phrased(str(error)),)
             raise
+
+
+def _class_name(name: Any) -> str | None:
+    return None if name is None else answer.as_label(name)
 
 
 def _login() -> str:

@@ -10,7 +10,7 @@ _QUOTED = r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\""""
 _FOR_SHELL = r"""'[^']*'(?:"'"'[^']*')*"""
 _PARTS = re.compile(
     rf"(?<!\w)(?:{_QUOTED}|fewlabel answers --withdraw (?P<by>{_FOR_SHELL})"
-    r"|(?P<verb>[Rr]un )?fewlabel (?P<command>label|suggest|audit|certify|predict)\b"
+    r"|(?P<verb>[Rr]un )?fewlabel (?P<command>label|suggest|audit|certify|review|predict)\b"
     r"|--forget (?P<forgotten>[a-z-]+)"
     rf"|--(?P<option>[a-z][a-z-]+)(?: (?P<value>{_FOR_SHELL})| (?P<number>\d+\b)| [A-Z]+\b)?)"
 )

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Collection
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -91,11 +92,12 @@ def read_problem(
     source, sha256 = folder.source, folder.record.source_sha256
     data = read_dataset(source, sha256, index.identities, index.digests(keys), spread)
     marks = {key: trace.marks for key, trace in index.traces.items()}
-    found = index.find(keys, data)
+    doubted = {key: label for key, label in answers.store.reviewed.items() if label}
+    found = index.find(keys, data, doubted)
     changed = sum(differ(marks[key], index.traces[key].marks) for key in found if key in marks)
     data = data.including(list(found.values()))
     rows = dict(zip(found, data.held(list(found.values())).tolist(), strict=True))
-    drawn = {*answers.store.drawn, *(key for audit in folder.record.audits for key in audit.keys)}
+    drawn = {*answers.store.drawn}.union(*(audit.uniform_keys for audit in folder.record.audits))
     sampled = [row for key, row in rows.items() if key in drawn]
     problem = replace(Problem.of(data), asked=list(rows.values()), sampled=sampled)
 
@@ -103,7 +105,7 @@ def read_problem(
     for key, given in answers.store.standing().items():
         if key not in hidden:
             (by_row[rows[key]] if key in rows else unused).extend(given)
-    problem = _with_answers(problem, by_row)
+    problem = _with_answers(problem, by_row, {rows[k]: v for k, v in doubted.items() if k in rows})
     notes = [*problem.notes, *answers.notes, *answers.blank_notes(), *unused_note(unused)]
     if changed:
         notes.append(
@@ -119,12 +121,23 @@ def _target(data: Dataset) -> pl.Series:
     return label_texts(data.cells[data.columns.target])
 
 
-def _with_answers(problem: Problem, by_row: dict[int, list[Answer]]) -> Problem:
-    """A label in the source is kept, whatever the answers say."""
+def _with_answers(
+    problem: Problem, by_row: dict[int, list[Answer]], doubted: dict[int, str]
+) -> Problem:
+    """A label in the source is kept, unless it is the `doubted` one that a review replaced."""
     data, classes, codes = problem.data, problem.source_classes, problem.labels.codes
     tallied = tally(by_row, classes, data.source)
     new = {row: name for row, name in tallied.labels.items() if codes[row] < 0}
     notes = [f"The answers gave {counted(len(new), 'label')}."] * bool(new) + tallied.notes
+    key = partial(class_key, keep_case=data.source.keep_case)
+    corrected = {
+        row: tallied.labels[row]
+        for row in tallied.reviewed - new.keys()
+        if key(doubted.get(row, "")) == key(classes[codes[row]]) != key(tallied.labels[row])
+    }
+    if corrected:
+        notes.append(f"A review replaced {counted(len(corrected), 'label')} of the source.")
+    new |= corrected
     # Which of several identical rows has which label cannot be known, and does not matter.
     exact = data.keys["exact"].gather(data.positions)
     in_source = set(zip(exact.gather(problem.labels.labeled), problem.labels.given, strict=True))

@@ -1,15 +1,13 @@
-"""A run's stored record, as the results of its steps and as its report."""
+"""A run's stored record, as its report."""
 
 import shlex
 from pathlib import Path
 
 import numpy as np
 import polars as pl
-from msgspec.structs import astuple
 
-from fewlabel.audit.procedure import CONFIDENCE
 from fewlabel.errors import InputError
-from fewlabel.report.data import Accepted, Bar, Dot, Doubt, Report
+from fewlabel.report.data import Accepted, ClassLine, Dot, Doubt, Figure, Mistake, Pair, Report
 from fewlabel.report.page import render
 from fewlabel.run import wording
 from fewlabel.run.folder.commit import MAP, REPORT
@@ -17,106 +15,98 @@ from fewlabel.run.folder.folder import RunFolder
 from fewlabel.run.folder.predictions import rows_of
 from fewlabel.run.folder.record import AuditRecord
 from fewlabel.run.options import as_flags, default_folder
-from fewlabel.run.results import ClassCount, Guarantee, LabelSummary, Suspect
+from fewlabel.run.results import ClassCount, ClassFinding, Guarantee, LabelSummary
+from fewlabel.run.summing import earlier_audits, guarantee_of, prediction_of, summary_of
 
 _STEPS = 100
 _LEAST_CHECKED = 20
 
 
-def summary_of(folder: RunFolder) -> LabelSummary:
-    fit, source = folder.fit, folder.fitted_source
-    given = sum(each.given for each in fit.classes)
-    return LabelSummary(
-        output=str(folder.path / Path(fit.pieces[0].output).parts[0]),
-        report=str(folder.path / REPORT),
-        method=source.method,
-        seed=source.seed,
-        rows=given + fit.predicted,
-        given=given,
-        predicted=fit.predicted,
-        estimated_error=fit.estimate[0] if fit.estimate else None,
-        estimated_error_interval=fit.estimate and fit.estimate[1:],
-        labels_only_error=fit.labels_only_error,
-        unlabeled_helped=fit.unlabeled_helped,
-        unfamiliar_rows=fit.unfamiliar_rows,
-        class_shares=dict(zip(fit.class_names, fit.shares, strict=False)),
-        shares_in_doubt=fit.shares_in_doubt,
-        one_sided=fit.one_sided,
-        unseen_share=fit.unseen_share,
-        suspect_labels=[Suspect(*astuple(each)) for each in fit.suspects],
-        weights=fit.weights,
-        classes=[ClassCount(each.name, each.given, each.predicted) for each in fit.classes],
-        columns=fit.columns,
-        used_links=source.edges is not None,
-        notes=fit.notes + folder.notes,
-    )
-
-
-def guarantee_of(folder: RunFolder) -> Guarantee | None:
-    audit, summary = folder.record.audit, summary_of(folder)
-    if not (audit and audit.state == "certified" and (outcome := audit.outcome)):
-        return None
-    return Guarantee(
-        error_bound=outcome.error_bound,
-        accepted_rows=outcome.accepted_rows,
-        covered_rows=outcome.covered_rows,
-        predicted_rows=summary.predicted,
-        max_error=outcome.max_error,
-        confidence=CONFIDENCE,
-        checked=len(audit.keys),
-        errors=len(outcome.wrong),
-        unanswered=outcome.unanswered,
-        output=summary.output,
-        report=summary.report,
-        earlier_audits=_earlier_audits(folder),
-        notes=folder.notes,
-    )
-
-
 def write_report(folder: RunFolder, draft: Path, predictions: pl.DataFrame) -> None:
     summary, guarantee, name = summary_of(folder), guarantee_of(folder), folder.source.path.name
-    verdict = wording.guarantee(guarantee) if guarantee else wording.estimate(summary)
+    watched = wording.watched(prediction_of(folder)) if folder.fit.watched else None
+    verdict = wording.guarantee(guarantee) if guarantee else watched or wording.estimate(summary)
+    details = verdict.details
+    if watched and guarantee:
+        details.append(watched.headline)
     if summary.predicted and not guarantee:
-        verdict.append("Only an audit, in which a person checks random rows, gives a guarantee.")
+        details.append("Only an audit, in which a person checks random rows, gives a guarantee.")
+    if not watched and (unfamiliar := wording.unfamiliar(summary)):
+        details.append(unfamiliar)
+
+    def place(file: str, row: int) -> str:
+        return f"{row:,}" + f" of {file}" * (file != name)
+
+    missed = (guarantee or summary).missed_classes
+    # An audit that an earlier release certified has no figures for the classes.
+    classes = [_found(each, missed) for each in guarantee.classes] if guarantee else []
     report = Report(
         source=name,
         target=folder.record.target,
         method=summary.method,
         seed=summary.seed,
-        verdict=[*verdict, *filter(None, [wording.unfamiliar(summary)])],
-        accepted=Accepted(guarantee.covered_rows / summary.predicted, guarantee.max_error)
-        if guarantee
-        else None,
-        audits=_earlier_audits(folder),
+        kind="Guarantee" if guarantee else "New file" if watched else "Estimate",
+        headline=verdict.headline,
+        warnings=verdict.warnings,
+        details=details,
+        accepted=_accepted(guarantee, summary) if guarantee else None,
+        audits=earlier_audits(folder),
         helped=wording.helped(summary),
         weights=summary.weights,
-        classes=[Bar(each.name, each.given, each.predicted) for each in summary.classes],
+        classes=classes or [_estimated(each, missed) for each in summary.classes],
+        confusion=[Pair(c.predicted, c.answer, c.rows) for c in guarantee.confusion]
+        if guarantee
+        else [],
+        mistakes=[
+            Mistake(place(w.file, w.row), w.predicted, w.answer) for w in guarantee.wrong_rows
+        ]
+        if guarantee
+        else [],
         estimated_curve=_estimated_curve(predictions, summary.estimated_error),
         audited_curve=_audited_curve(predictions, folder.record.audit if guarantee else None),
         dots=_dots(draft / MAP if (draft / MAP).exists() else folder.path / MAP),
-        suspects=[
-            Doubt(
-                f"{each.row:,}" + f" of {each.file}" * (each.file != name),
-                each.given,
-                each.likelier,
-            )
-            for each in summary.suspect_labels
-        ],
+        suspects=[Doubt(place(s.file, s.row), s.given, s.likelier) for s in summary.suspect_labels],
         columns=wording.columns_by_use(summary),
         notes=["The links between the rows were used."] * summary.used_links + folder.fit.notes,
-        next_steps=_next_steps(folder, bool(guarantee)),
+        next_steps=_next_steps(folder, guarantee, missed),
     )
     (draft / REPORT).write_text(render(report), "utf-8")
 
 
-def _earlier_audits(folder: RunFolder) -> list[str]:
-    """The folder's audits of other predictions, a line each."""
-    return [
-        f"{audit.drawn}: {len(audit.keys):,} rows, "
-        + (f"{len(audit.outcome.wrong):,} wrong" if audit.outcome else "abandoned")
-        for audit in folder.record.audits
-        if audit is not folder.record.audit
-    ]
+def _accepted(guarantee: Guarantee, summary: LabelSummary) -> Accepted:
+    return Accepted(
+        share=guarantee.covered_rows / summary.predicted,
+        max_error=guarantee.max_error,
+        rows=guarantee.accepted_rows,
+        open_rows=guarantee.open_rows,
+    )
+
+
+def _estimated(count: ClassCount, missed: list[str]) -> ClassLine:
+    return ClassLine(
+        count.name,
+        count.given,
+        count.predicted,
+        count.name in missed,
+        total=count.estimated_total,
+        total_range=None,
+        precision=Figure(wording.or_dash(count.estimated_precision)),
+        recall=Figure(wording.or_dash(count.estimated_recall)),
+    )
+
+
+def _found(found: ClassFinding, missed: list[str]) -> ClassLine:
+    precision = wording.share_range(found.precision_interval) if found.predicted else ""
+    return ClassLine(
+        found.name,
+        found.given,
+        found.predicted,
+        found.name in missed,
+        total=found.total,
+        total_range=found.total_interval,
+        precision=Figure(wording.or_dash(found.precision), precision),
+        recall=Figure(wording.or_dash(found.recall), wording.share_range(found.recall_interval)),
+    )
 
 
 def _dots(file: Path) -> list[Dot]:
@@ -147,24 +137,35 @@ def _audited_curve(
     if not (audit and audit.outcome):
         return []
     ranks = predictions["rank"].to_numpy()
-    drawn = ranks[rows_of(predictions, audit.keys)]
-    wrong = np.isin(audit.keys, audit.outcome.wrong)[np.argsort(drawn)]
+    drawn = ranks[rows_of(predictions, keys := audit.uniform_keys)]
+    wrong = np.isin(keys, audit.outcome.wrong)[np.argsort(drawn)]
     errors = np.cumsum(wrong) / np.arange(1, len(wrong) + 1)
     shares = (np.sort(drawn) + 1) / (ranks.max() + 1)
     return list(zip(shares.tolist(), errors.tolist(), strict=True))[_LEAST_CHECKED:]
 
 
-def _next_steps(folder: RunFolder, certified: bool) -> dict[str, str]:
-    run, source = shlex.quote(str(folder.path)), folder.source
+def _next_steps(
+    folder: RunFolder, guarantee: Guarantee | None, missed: list[str]
+) -> dict[str, str]:
+    run, source, steps = shlex.quote(str(folder.path)), folder.source, {}
     if audit := folder.record.open_audit:
         task = f"Fill in {audit.sheet}" if audit.sheet else "Answer the audit's rows"
         return {f"{task}, and then get the guarantee": f"fewlabel certify {run}"}
+    if folder.fit.predicted and not guarantee:
+        steps["Check random rows, to get a guarantee"] = f"fewlabel audit {run}"
+    if (guarantee and guarantee.open_rows) or folder.fit.suspects:
+        steps["Have a person look at the rows that are in doubt"] = f"fewlabel review {run}"
+    if folder.fit.watched:
+        return steps
     path = folder.path.parent / source.path.name
     path = path if path.resolve() == source.path else source.path
     elsewhere = {"out": folder.path} if default_folder(path) != folder.path else {}
     flags = as_flags({"target": source.target, **elsewhere})
     more = f"fewlabel suggest {shlex.quote(str(path))} {flags}"
-    first = {"Check random rows, to turn the estimate into a guarantee": f"fewlabel audit {run}"}
-    if certified or not folder.fit.predicted:
-        first = {"Label a new file with this model": f"fewlabel predict {run} new{path.suffix}"}
-    return first | {"Label the rows that help most, to lower the error": more}
+    if missed:
+        steps = {
+            f"Look for rows of {missed[0]!r}": f"{more} {as_flags({'find': missed[0]})}"
+        } | steps
+    if guarantee or not folder.fit.predicted:
+        steps["Label a new file with this model"] = f"fewlabel predict {run} new{path.suffix}"
+    return steps | {"Label the rows that help most, to lower the error": more}

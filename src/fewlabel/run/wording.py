@@ -1,12 +1,28 @@
 """The sentences that the page and the command line share. An estimate is never a guarantee."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field
+from math import ceil, floor
 
 from fewlabel.display import rounded_up
-from fewlabel.errors import listing
-from fewlabel.run.results import Guarantee, LabelSummary
+from fewlabel.errors import counted, listing
+from fewlabel.run.results import ClassFinding, Guarantee, LabelSummary, Prediction
 
 _UNSEEN = 0.05
+_MOST_NAMED = 3
+
+
+@dataclass(frozen=True)
+class Verdict:
+    """`warnings` say what a true headline would still hide, so they stand right below it."""
+
+    headline: str
+    details: list[str] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
+
+    @property
+    def lines(self) -> list[str]:
+        return [self.headline, *self.warnings, *self.details]
 
 
 def percent(share: float) -> str:
@@ -17,23 +33,43 @@ def at_most(share: float) -> str:
     return f"{100 * rounded_up(share):g}%"
 
 
-def estimate(summary: LabelSummary) -> list[str]:
-    """The verdict first, and then its range."""
+def at_least(share: float) -> str:
+    return f"{floor(round(100 * share, 6))}%"
+
+
+def share_range(ends: Sequence[float]) -> str:
+    """Rounded outward, so that it still holds."""
+    return f"{at_least(ends[0])[:-1]} to {ceil(round(100 * ends[1], 6))}%"
+
+
+def count_range(ends: Sequence[int]) -> str:
+    return f"{ends[0]:,} to {ends[1]:,}"
+
+
+def or_dash(value: float | None, form: Callable[[float], str] = "{:.0%}".format) -> str:
+    return "-" if value is None else form(value)
+
+
+def estimate(summary: LabelSummary) -> Verdict:
     if not summary.predicted:
-        return ["Every row already had a label, so nothing was predicted."]
+        return Verdict("Every row already had a label, so nothing was predicted.")
+    but, warnings = "", list(_cautions(summary))
+    if missed := summary.missed_classes:
+        but = f"no row is predicted as {listing(missed, _MOST_NAMED)}"
+        warnings.insert(0, f"If more rows are {missed[0]!r}, suggest --find looks for them.")
     if summary.estimated_error is None or not summary.estimated_error_interval:
-        return ["There are too few labels to estimate this method's error."]
+        headline = "There are too few labels to estimate this method's error"
+        return Verdict(f"{headline}{f', and {but}' * bool(but)}.", [], warnings)
     low, high = map(percent, summary.estimated_error_interval)
-    return [
+    return Verdict(
         f"About {percent(summary.estimated_error)} of the {summary.predicted:,} predicted labels "
-        "are wrong.",
-        f"The likely range is {low} to {high}. This is an estimate, and can be off.",
-        *_cautions(summary),
-    ]
+        f"are wrong{f', but {but}' * bool(but)}.",
+        [f"The likely range is {low} to {high}. This is an estimate, and can be off."],
+        warnings,
+    )
 
 
 def _cautions(summary: LabelSummary) -> Iterator[str]:
-    """What a true headline would still hide."""
     if (summary.unseen_share or 0) >= _UNSEEN:
         yield (
             f"More classes are likely: about {percent(summary.unseen_share or 0)} of the rows may "
@@ -46,29 +82,81 @@ def _cautions(summary: LabelSummary) -> Iterator[str]:
             "The labels leave in doubt how common each class is. State or check what you know with "
             "--share, or run suggest, which adds random rows that settle it."
         )
-    if absent := [each.name for each in summary.classes if not each.predicted]:
-        yield f"No row is predicted as {listing(absent)}. If some should be, label a few more."
 
 
-def guarantee(result: Guarantee) -> list[str]:
-    rows, tolerance = result.predicted_rows, f"{100 * result.max_error:g}%"
-    covered = "All predictions"
-    if result.covered_rows < rows:
-        covered = f"The {result.covered_rows:,} most confident predictions"
-    accepted = f"No predictions are accepted: the audit does not prove at most {tolerance} for any."
-    if result.covered_rows:
-        accepted = (
-            f"{covered} pass: at most {tolerance} of them are wrong. The audit gave "
-            f"{result.covered_rows - result.accepted_rows:,} of them a person's answer, and the "
-            f"other {result.accepted_rows:,} are accepted."
-        )
+def guarantee(result: Guarantee) -> Verdict:
+    rows, missed = result.predicted_rows, result.missed_classes
+    classes = {each.name: each for each in result.classes}
+    but = f", but they miss {listing(missed, _MOST_NAMED)}" * bool(missed)
     blank = f", counting {result.unanswered:,} with no clear answer" if result.unanswered else ""
-    return [
-        f"At most {at_most(result.error_bound)} of the {rows:,} predicted labels are wrong.",
-        accepted,
-        f"Each claim holds with {result.confidence:.0%} confidence. A person checked "
-        f"{result.checked:,} random rows, and found {result.errors:,} wrong{blank}.",
-    ]
+    checked = f"A person checked {result.checked:,} random rows, and found {result.errors:,} wrong"
+    details = [_accepted(result), f"Each claim holds with {result.confidence:.0%} confidence. "]
+    details[-1] += f"{checked}{blank}."
+    if result.aimed_at is not None:
+        aimed = classes[result.aimed_at]
+        details.insert(
+            0,
+            f"The table has {count_range(aimed.total_interval)} rows of {aimed.name!r}, and at "
+            f"least {at_least(aimed.found_at_least)} of them were found.",
+        )
+        details[-1] += (
+            f" The draw favored rows that may be {aimed.name!r}, so the error bound rests on the "
+            f"{result.uniform_rows:,} that were drawn evenly."
+        ) * (result.uniform_rows < result.checked)
+    return Verdict(
+        f"At most {at_most(result.error_bound)} of the {rows:,} predicted labels are wrong{but}.",
+        details,
+        [_missed(classes[name]) for name in missed[:_MOST_NAMED]],
+    )
+
+
+def _accepted(result: Guarantee) -> str:
+    tolerance, covered = f"{100 * result.max_error:g}%", "All predictions"
+    if not result.covered_rows:
+        return f"No predictions are accepted: the audit does not prove at most {tolerance} for any."
+    if result.covered_rows < result.predicted_rows:
+        covered = f"The {result.covered_rows:,} most confident predictions"
+    return (
+        f"{covered} pass: at most {tolerance} of them are wrong. "
+        f"{result.covered_rows - result.accepted_rows:,} of them have a person's answer now, and "
+        f"the other {result.accepted_rows:,} are accepted."
+    ) + " Rows of a missed class may be among those." * bool(result.missed_classes)
+
+
+def _missed(found: ClassFinding) -> str:
+    start = f"Most rows of {found.name!r} seem to be predicted as something else."
+    met = f"The audit met {found.checked:,}, and the model had found {found.checked_right:,}."
+    if not found.predicted:
+        start, met = f"No row is predicted as {found.name!r}.", f"The audit met {found.checked:,}."
+    return (
+        f"{start} {met} The table has {count_range(found.total_interval)} such rows, and "
+        "suggest --find looks for them."
+    )
+
+
+def watched(result: Prediction) -> Verdict:
+    rows, unfamiliar = result.given + result.predicted, result.unfamiliar_rows
+    details = [
+        f"{counted(unfamiliar, 'row')} ({percent(unfamiliar / rows)}) "
+        f"{'is' if unfamiliar == 1 else 'are'} unlike the fitted ones, and marked in "
+        "fewlabel_unfamiliar. Chance alone marks about 2%."
+    ] * bool(unfamiliar)
+    if result.missed_classes:
+        details.append(f"No row is predicted as {listing(result.missed_classes)}.")
+    details.append("The fitted run's estimate and guarantee do not cover these rows.")
+    if result.drifted is None:
+        gone = f"The run no longer has the rows of {result.fitted}, so drift would go unnoticed."
+        return Verdict(gone, details, ["Run label again, and later files will be compared."])
+    if not result.drifted:
+        return Verdict(f"The rows show no drift from those of {result.fitted}.", details)
+    where = "how their columns go together"
+    if columns := result.drifted_columns:
+        where = f"the column{'s' * (len(columns) > 1)} {listing(columns)}"
+    return Verdict(
+        f"The rows have drifted from those of {result.fitted}, in {where}.",
+        details,
+        ["Their labels may be wrong more often, whatever the confidence says. An audit will tell."],
+    )
 
 
 def helped(summary: LabelSummary) -> str | None:

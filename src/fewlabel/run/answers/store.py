@@ -22,6 +22,7 @@ class Answer(Struct, omit_defaults=True):
     """`by` is a person, or the sheet that holds the answer in `line`.
 
     The answer outlives its sheet. `line` is then None, and any new answer for the row replaces it.
+    One that was given `in_review` has the last word over those that were not.
     """
 
     key: str
@@ -31,6 +32,7 @@ class Answer(Struct, omit_defaults=True):
     from_sheet: bool = False
     line: int | None = None
     withdrawn: str | None = None
+    in_review: bool = False
 
     @property
     def orphaned(self) -> bool:
@@ -45,7 +47,8 @@ class Answer(Struct, omit_defaults=True):
 
 class AnswerStore(Struct):
     """`handed_out` has the keys that were suggested with no sheet, and `drawn` those that
-    `suggest` drew at random.
+    `suggest` drew at random. `reviewed` has those that were put up for review, each with the given
+    label that was in doubt, or "".
 
     `aliases` gives the key of each row that a sheet from an earlier release knows by another, and
     `earlier_keys` tells the migration how that release made its keys.
@@ -54,6 +57,7 @@ class AnswerStore(Struct):
     answers: list[Answer] = field(default_factory=list)
     handed_out: list[str] = field(default_factory=list)
     drawn: list[str] = field(default_factory=list)
+    reviewed: dict[str, str] = field(default_factory=dict)
     aliases: dict[str, str] = field(default_factory=dict)
     earlier_keys: list[dict[str, Any]] = field(default_factory=list)
     rows: RowIndex = field(default_factory=RowIndex)
@@ -86,22 +90,26 @@ class AnswerStore(Struct):
                 if earlier.orphaned or (earlier.by == by and not earlier.from_sheet):
                     earlier.withdrawn = now()
             if text:
-                self.answers.append(Answer(key, text, by, now()))
+                self.answers.append(Answer(key, text, by, now(), in_review=key in self.reviewed))
         self.handed_out = [key for key in self.handed_out if key not in texts]
 
     def take_in(self, lines: list[Answer]) -> list[Answer]:
         """Follow the sheets, given all their lines. Gives the answers that lose their say."""
         filled = {(line.by, line.key, line.text): line for line in lines if line.text}
         present = {(line.by, line.key) for line in lines}
-        texts, lost = defaultdict(set), []
+        texts, lost, renamed = defaultdict(set), [], {}
         for line in filled.values():
             texts[line.key].add(line.text)
         for answer in (each for each in self.answers if each.from_sheet and not each.withdrawn):
             same = filled.pop((answer.by, answer.key, answer.text), None)
+            if not same and answer.line:  # Under a sheet's new name, it is still the same answer.
+                renamed[answer.key, answer.text] = answer.in_review
             answer.line = same.line if same else None
             if not same and ((answer.by, answer.key) in present or texts[answer.key]):
                 answer.withdrawn = now()
                 lost += [answer] * (answer.text not in texts[answer.key])
+        for line in filled.values():
+            line.in_review = renamed.get((line.key, line.text), line.key in self.reviewed)
         self.answers += filled.values()
         return lost
 

@@ -19,9 +19,10 @@ _MOST_NOTES = 10
 
 @dataclass(frozen=True)
 class Tally(Generic[Row]):
-    """The label of each row on which all who are sure agree."""
+    """The label of each row on which all who are sure agree. Some were `reviewed`."""
 
     labels: dict[Row, str]
+    reviewed: set[Row]
     notes: list[str]
 
 
@@ -31,14 +32,22 @@ def tally(
     """An answer that is none of `classes` is a new class, spelled as it was first given."""
     spellings = defaultdict(list, {class_key(name, source.keep_case): [name] for name in classes})
     labels, first, disputes, unsure = {}, dict[str, Answer](), [], 0
+    reviewed = set()
+
+    def is_sure(answer: Answer) -> bool:
+        key = class_key(answer.text, source.keep_case)
+        return not is_blank(answer.text, source) and (key in spellings or not is_unsure(key))
+
     for row, given in answers.items():
+        if last_words := [each for each in given if each.in_review and is_sure(each)]:
+            given = last_words
+            reviewed.add(row)
         names = set()
-        for answer in given:
+        for answer in filter(is_sure, given):
             key = class_key(answer.text, source.keep_case)
-            if not is_blank(answer.text, source) and (key in spellings or not is_unsure(key)):
-                spellings[key] += [answer.text] * (answer.text not in spellings[key])
-                names.add(spellings[key][0])
-                first.setdefault(spellings[key][0], answer)
+            spellings[key] += [answer.text] * (answer.text not in spellings[key])
+            names.add(spellings[key][0])
+            first.setdefault(spellings[key][0], answer)
         if len(names) > 1:
             disputes.append(" against ".join(f"{each.text!r} {each.place}" for each in given))
         elif names:
@@ -56,7 +65,7 @@ def tally(
             f"The answers disagree on {counted(len(disputes), 'row')}, which go without a label "
             f"until one answer is corrected or cleared: {'; '.join(disputes)}."
         )
-    return Tally(labels, notes)
+    return Tally(labels, reviewed & labels.keys(), notes)
 
 
 def is_unsure(text: str) -> bool:

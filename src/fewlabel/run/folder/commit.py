@@ -15,9 +15,10 @@ from fewlabel.files import digest, files_in, restrict, set_aside
 
 RECORD, ANSWERS, SHEETS, CACHE = "run.json", "answers.json", "sheets", "cache"
 MODEL, REPORT, PREDICTIONS, MAP = "model.zip", "report.html", "predictions.parquet", "map.parquet"
+REFERENCE = "reference.zip"
 COMMITTED, LOCK, _DRAFT = ".committed", ".lock", ".draft"
 REPRESENTATION = f"{CACHE}/representation.zip"
-_OURS = REPRESENTATION, RECORD, ANSWERS, MODEL, REPORT, PREDICTIONS, MAP
+_OURS = REPRESENTATION, RECORD, ANSWERS, MODEL, REPORT, PREDICTIONS, MAP, REFERENCE
 
 
 @contextmanager

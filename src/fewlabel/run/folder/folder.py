@@ -26,13 +26,17 @@ class Overtaken(Exception):
 
 @dataclass
 class RunFolder:
-    """A step holds the folder's lock from the moment the folder exists until the step ends."""
+    """A step holds the folder's lock from the moment the folder exists until the step ends.
+
+    `secrets` are files, besides the source, from which what the step writes is made.
+    """
 
     path: Path
     record: Record
     held: ExitStack
     is_new: bool = False
     notes: list[str] = field(default_factory=list)
+    secrets: list[Path] = field(default_factory=list)
 
     @property
     def source(self) -> Source:
@@ -60,9 +64,10 @@ class RunFolder:
     def readers(self) -> list[Path]:
         """The files whose permissions limit those of all that is made here."""
         source = self.source
-        return [source.path if source.path.exists() else self.path / RECORD] + (
-            [source.edges] if source.edges else []
-        )
+        own = source.path if source.path.exists() else self.path / RECORD
+        # The model of another run was copied here with the permissions of its own source.
+        borrowed = [self.path / MODEL] * bool(self.record.fit and self.record.fit.watched)
+        return [own, *borrowed, *self.secrets, *filter(None, [source.edges])]
 
     @contextmanager
     def changing(self) -> Iterator[Path]:

@@ -17,6 +17,7 @@ from fewlabel.run.options import Source
 from fewlabel.run.source.keys import Identity, digests
 from fewlabel.run.source.pieces import open_piece
 from fewlabel.run.source.target import is_labeled
+from fewlabel.run.workers import Map
 from fewlabel.tables import Table
 
 
@@ -81,3 +82,22 @@ def frozen_pieces(folder: RunFolder, predictions: pl.DataFrame) -> Iterator[Froz
         rows = slice(start, start := start + piece.rows)
         output, written = folder.path.resolve() / piece.output, folder.record.files[piece.output]
         yield FrozenPiece(source, piece, folder.fit.identity, output, written, rows, keys[rows])
+
+
+def frozen_cells(
+    folder: RunFolder, predictions: pl.DataFrame, rows: np.ndarray, spread: Map
+) -> pl.DataFrame:
+    """The rows' own columns, in the order of `rows`."""
+    calls, places = [], []
+    for piece in frozen_pieces(folder, predictions):
+        if len(own := np.flatnonzero((rows >= piece.rows.start) & (rows < piece.rows.stop))):
+            calls.append((piece, rows[own] - piece.rows.start))
+            places.append(own)
+    cells = pl.concat(spread(_cells_at, calls), how="diagonal_relaxed")
+    return cells[np.argsort(np.concatenate(places))]
+
+
+def _cells_at(piece: FrozenPiece, wanted: np.ndarray) -> pl.DataFrame:
+    (table, positions), target = piece.open(), piece.source.target
+    records = table.records[np.argsort(positions)[wanted]]
+    return records.drop(table.find(target)) if table.has(target) else records

@@ -10,6 +10,8 @@ from typing import Any
 import numpy as np
 import polars as pl
 
+from fewlabel.audit.chances import KEPT, Chances
+from fewlabel.audit.procedure import by_confidence
 from fewlabel.errors import InputError
 from fewlabel.files import digest, replacing
 from fewlabel.run.folder.commit import PREDICTIONS
@@ -17,6 +19,8 @@ from fewlabel.run.folder.folder import RunFolder
 from fewlabel.run.folder.record import StoredClass
 from fewlabel.run.source.keys import parse
 from fewlabel.tables import RESULT_PREFIX, Table, spreadsheet_text
+
+_PLACES = ["", *(f" {place}" for place in range(2, KEPT + 1))]
 
 
 @dataclass(frozen=True)
@@ -38,26 +42,65 @@ class Naming:
             "confidence": predictions["confidence"].cast(pl.Float64).round(4),
             "source": pl.Series(["predicted", "given"]).gather(predictions["given"].cast(pl.UInt8)),
         }
-        if "accepted" in predictions:
-            columns["accepted"] = predictions["accepted"]
+        if "probabilities" in predictions:  # A class that only later answers named has none.
+            values = predictions["probabilities"].to_numpy().astype(float).round(4)
+            for each, column in zip(self.classes, values.T, strict=False):
+                columns[f"p_{' '.join(each.name.split())}"] = pl.Series(column)
+        columns |= {n: predictions[n] for n in ("unfamiliar", "accepted") if n in predictions}
         path.parent.mkdir(parents=True, exist_ok=True)
         with replacing(path) as draft:  # A worker that dies midway leaves nothing under this name.
             table.write(draft, pl.DataFrame({RESULT_PREFIX + k: v for k, v in columns.items()}))
 
 
-def as_predictions(probabilities: np.ndarray, given: np.ndarray) -> pl.DataFrame:
-    """A row for each record. `given` holds each one's class code, or −1."""
-    return pl.DataFrame(
-        {
-            "code": np.where(given < 0, probabilities.argmax(axis=1), given).astype(np.int16),
-            "confidence": np.where(given < 0, probabilities.max(axis=1), 1).astype(np.float32),
-            "given": given >= 0,
-        }
+def as_predictions(probabilities: np.ndarray, given: np.ndarray, in_full: bool) -> pl.DataFrame:
+    """A row for each record. `given` holds each one's class code, or −1.
+
+    The next likeliest classes are in `code 2` and so on. `in_full` keeps every probability.
+    """
+    chances, columns = Chances.of(probabilities), {"given": np.zeros(len(given), bool)}
+    for place, codes, values in zip(_PLACES, chances.codes.T, chances.values.T, strict=False):
+        columns |= {f"code{place}": codes.astype(np.int16), f"confidence{place}": values}
+    if in_full:
+        columns["probabilities"] = probabilities.astype(np.float32)
+    return with_given(pl.DataFrame(columns), np.flatnonzero(given >= 0), given[given >= 0])
+
+
+def with_given(predictions: pl.DataFrame, rows: Any, codes: Any) -> pl.DataFrame:
+    """With these rows labeled by a person."""
+    rows, codes = np.asarray(rows, int), np.asarray(codes, np.int16)
+    changes = {"code": codes, "confidence": 1.0, "given": True}
+    columns = [predictions[name].clone().scatter(rows, value) for name, value in changes.items()]
+    if "probabilities" in predictions:
+        values = predictions["probabilities"].to_numpy().copy()
+        values[rows] = codes[:, None] == np.arange(values.shape[1])
+        columns.append(pl.Series("probabilities", values))
+    return predictions.with_columns(columns)
+
+
+def ranked(predictions: pl.DataFrame, seed: int) -> pl.DataFrame:
+    """With each predicted row's `rank`, from 0 for the most confident. Unfamiliar ones are last."""
+    predicted = np.flatnonzero(~predictions["given"].to_numpy())
+    trust = predictions["confidence"].to_numpy()
+    if "unfamiliar" in predictions:
+        trust = trust - predictions["unfamiliar"].to_numpy()
+    order = by_confidence(trust[predicted], np.random.default_rng(seed))
+    ranks = np.full(len(predictions), -1)
+    ranks[predicted[order]] = np.arange(len(order))
+    return predictions.with_columns(rank=ranks)
+
+
+def chances_of(predictions: pl.DataFrame, n_classes: int) -> Chances:
+    """Those of the predicted rows, in their order."""
+    places = [place for place in _PLACES if f"code{place}" in predictions]
+    codes, values = (
+        predictions.select(pl.col([name + place for place in places]).filter(~pl.col("given")))
+        for name in ("code", "confidence")
     )
+    return Chances(codes.to_numpy(), values.to_numpy(), n_classes)
 
 
 def read_predictions(folder: RunFolder) -> pl.DataFrame:
-    """With the rows' keys, and each predicted row's `rank`, from 0 for the most confident."""
+    """With the rows' keys and ranks."""
     file = folder.path / PREDICTIONS
     if not file.exists() or digest(file) != folder.record.files.get(PREDICTIONS):
         raise InputError(f"{file} is damaged or gone. Restore it, or run fewlabel label again.")
@@ -70,10 +113,15 @@ def write_frame(frame: pl.DataFrame, path: Path) -> None:
 
 
 def rows_of(predictions: pl.DataFrame, keys: Sequence[str]) -> list[int]:
-    """The positions of the predictions with these keys."""
-    known = predictions.select("exact", "copy").with_row_index()
-    found = parse(keys).join(known, ["exact", "copy"], "left", maintain_order="left")
-    return found["index"].to_list()
+    """The positions of the predictions with these keys, which they must have."""
+    found = find_rows(predictions, keys)
+    return [found[key] for key in keys]
+
+
+def find_rows(predictions: pl.DataFrame, keys: Sequence[str]) -> dict[str, int]:
+    wanted, known = parse(keys), predictions.select("exact", "copy").with_row_index()
+    known = known.filter(pl.col("exact").is_in(wanted["exact"].implode()))
+    return dict(wanted.join(known, ["exact", "copy"]).select("key", "index").iter_rows())
 
 
 def fingerprint(predictions: pl.DataFrame, classes: Sequence[str]) -> str:

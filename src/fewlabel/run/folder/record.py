@@ -4,6 +4,7 @@ These types are the stored format and nothing else: results and reports are made
 rename a field, keep its stored name with `field(name=...)`. Any other change needs a migration.
 """
 
+from itertools import accumulate
 from typing import Any, Literal
 
 from msgspec import Struct, field
@@ -23,12 +24,17 @@ class Piece(Struct):
 
 
 class StoredClass(Struct):
-    """`in_source` is false for a class that only answers have named."""
+    """`in_source` is false for a class that only answers have named.
+
+    Of the predicted rows, about `expected` are of this class, and `hits` are predicted as it too.
+    """
 
     name: str
     given: int
     predicted: int
     in_source: bool = True
+    expected: float | None = None
+    hits: float | None = None
 
 
 class StoredSuspect(Struct):
@@ -39,12 +45,21 @@ class StoredSuspect(Struct):
     confidence: float
 
 
+class Watched(Struct):
+    """How a file that `predict` labeled compares with the fitted one, whose name is `fitted`."""
+
+    fitted: str
+    drifted: bool | None
+    columns: list[str]
+
+
 class Fit(Struct):
     """The latest `label`: what it read, under which options, and what it found.
 
     `predictions` is the fingerprint of its predictions, and `estimate` holds the estimated error
     with the two ends of its interval. `lists_as_text` marks a model that learned from JSON lists
-    as text, which those of format version 1 did.
+    as text, which those of format version 1 did. `watched` is there if `predict` made the run,
+    with the model of another. The fit had seen the first `answers` of the store.
     """
 
     options: dict[str, Any]
@@ -65,6 +80,8 @@ class Fit(Struct):
     shares_in_doubt: bool = False
     one_sided: bool = False
     unseen_share: float | None = None
+    watched: Watched | None = None
+    answers: int = 0
 
     @property
     def class_names(self) -> list[str]:
@@ -74,9 +91,41 @@ class Fit(Struct):
     def predicted(self) -> int:
         return sum(each.predicted for each in self.classes)
 
+    @property
+    def starts(self) -> list[int]:
+        """The position of each piece's first row among the predictions."""
+        return list(accumulate((piece.rows for piece in self.pieces[:-1]), initial=0))
+
+
+class StoredFinding(Struct):
+    """What an audit says of a class. Each figure is a value and the two ends of its interval.
+
+    `checked` rows were answered as the class, and `hits` of them were predicted as it.
+    """
+
+    name: str
+    checked: int
+    hits: int
+    total: tuple[int, int, int]
+    precision: tuple[float | None, float, float]
+    recall: tuple[float | None, float, float]
+    found: float
+
+
+class StoredMistake(Struct):
+    """A checked row, by its position among the predictions. `answer` is None if it has none."""
+
+    key: str
+    row: int
+    predicted: str
+    answer: str | None
+
 
 class Outcome(Struct):
-    """What `certify` last made of an audit: the keys of the wrong rows, and its two claims."""
+    """What `certify` last made of an audit: the keys of the wrong rows, and its claims.
+
+    `open_rows` are neither accepted nor answered.
+    """
 
     wrong: list[str]
     unanswered: int
@@ -84,6 +133,9 @@ class Outcome(Struct):
     max_error: float
     covered_rows: int
     accepted_rows: int
+    classes: list[StoredFinding] = field(default_factory=list)
+    mistakes: list[StoredMistake] = field(default_factory=list)
+    open_rows: int | None = None
 
 
 class AuditRecord(Struct):
@@ -91,6 +143,9 @@ class AuditRecord(Struct):
 
     `keys` are those of the drawn rows, and `order` is the digest of the predictions' ranks at the
     draw. `answers` holds, by key, each answer as it stood when it was first counted.
+
+    In a draw that has a class as its `aim`, each row stands for `weights` rows, and the keys that
+    were `added` for that class are no part of the uniform sample.
     """
 
     sheet: str | None
@@ -102,6 +157,14 @@ class AuditRecord(Struct):
     state: Literal["open", "certified", "abandoned"] = "open"
     answers: dict[str, str] = field(default_factory=dict)
     outcome: Outcome | None = None
+    aim: str | None = None
+    weights: list[float] = field(default_factory=list)
+    added: list[str] = field(default_factory=list)
+
+    @property
+    def uniform_keys(self) -> list[str]:
+        added = set(self.added)
+        return [key for key in self.keys if key not in added]
 
 
 class Record(Struct):
@@ -124,6 +187,12 @@ class Record(Struct):
         """The audit of the present predictions."""
         present = self.fit and self.fit.predictions
         return next((each for each in self.audits if each.predictions == present), None)
+
+    @property
+    def guarantee(self) -> Outcome | None:
+        """That of the present predictions, if it stands."""
+        audit = self.audit
+        return audit.outcome if audit and audit.state == "certified" else None
 
     @property
     def open_audit(self) -> AuditRecord | None:

@@ -57,8 +57,13 @@ class RowIndex(Struct):
         own = [each for trace in traces for each in (trace.exact, trace.loose) if each is not None]
         return [*own, *parse(list(keys))["exact"]]
 
-    def find(self, keys: Collection[str], data: Dataset) -> dict[str, int]:
-        """The row of each key that has one. The traces learn what this shows about them."""
+    def find(
+        self, keys: Collection[str], data: Dataset, doubted: Collection[str] = ()
+    ) -> dict[str, int]:
+        """The row of each key that has one. The traces learn what this shows about them.
+
+        The `doubted` keys mean rows that have a label.
+        """
         current = self._number(data.columns.identity)
         # A key from another run on the same source says itself which row it means.
         traces = {key: Trace(current, *rest) for key, *rest in parse(list(keys)).rows()}
@@ -67,7 +72,8 @@ class RowIndex(Struct):
         for identity in data.digests:
             number = self._number(identity)
             own = {key: trace for key, trace in traces.items() if trace.identity == number}
-            found |= _deal_copies(_groups_of(own, identity, data), own, data.keys["labeled"])
+            groups = _groups_of(own, identity, data)
+            found |= _deal_copies(groups, own, data.keys["labeled"], doubted)
 
         # A trace follows its row to a new spelling, and to an identifier once there is one.
         rows = list(found.values())
@@ -123,12 +129,16 @@ def _groups(table: pl.DataFrame, column: str, wanted: list[int | None]) -> dict[
 
 
 def _deal_copies(
-    groups: dict[str, _Group], traces: dict[str, Trace], labeled: pl.Series
+    groups: dict[str, _Group],
+    traces: dict[str, Trace],
+    labeled: pl.Series,
+    doubted: Collection[str],
 ) -> dict[str, int]:
     """Each key gets the copy with its number or, if that is gone or labeled, one that is free."""
     rows = {k: int(g.rows[min(traces[k].copy, len(g.rows) - 1)]) for k, g in groups.items()}
     for key, group in groups.items():
-        if len(group.rows) > 1 and (traces[key].copy >= len(group.rows) or labeled[rows[key]]):
+        lost = traces[key].copy >= len(group.rows) or labeled[rows[key]]
+        if len(group.rows) > 1 and lost and key not in doubted:
             taken = {row for other, row in rows.items() if other != key}
             free = (int(row) for row in group.rows if row not in taken and not labeled[int(row)])
             rows[key] = next(free, rows[key])

@@ -22,12 +22,12 @@ def answer(folder: RunFolder, answers: Mapping[str, Any], by: str) -> None:
             f"This run has not asked about {listing(unknown, 3)}. Answer by the values in the "
             f"column {KEY!r} of the rows from suggest or audit."
         )
-    store.give(dict(zip(keys, map(_as_text, answers.values()), strict=True)), by)
+    store.give(dict(zip(keys, map(as_label, answers.values()), strict=True)), by)
     with folder.changing() as draft:
         store.write(draft)
 
 
-def _as_text(label: Any) -> str:
+def as_label(label: Any) -> str:
     """As it would be read from the target column, with "" for None, NaN and their like."""
     label = label.tolist() if hasattr(label, "tolist") else label
     if not isinstance(label, list | tuple) and is_missing(as_vector([label]))[0]:

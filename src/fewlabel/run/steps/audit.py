@@ -2,22 +2,37 @@
 
 from dataclasses import dataclass
 from datetime import UTC, datetime
+from functools import partial
+from itertools import compress
 
 import numpy as np
 import polars as pl
 
 from fewlabel.audit import Plan
+from fewlabel.audit.aiming import Aim, Checks
+from fewlabel.audit.counting import count_classes
 from fewlabel.errors import InputError
 from fewlabel.run.answers.sheets import next_sheet, read_answers, write_sheet
 from fewlabel.run.folder.folder import RunFolder
-from fewlabel.run.folder.frozen import FrozenPiece, frozen_pieces
-from fewlabel.run.folder.predictions import order_digest, read_predictions, rows_of
-from fewlabel.run.folder.record import AuditRecord
+from fewlabel.run.folder.frozen import frozen_cells
+from fewlabel.run.folder.predictions import chances_of, order_digest, read_predictions, rows_of
+from fewlabel.run.folder.record import AuditRecord, Fit
 from fewlabel.run.reporting import write_report
 from fewlabel.run.results import Draw
 from fewlabel.run.source.keys import spell
+from fewlabel.run.source.target import class_key
 from fewlabel.run.workers import Map
 from fewlabel.tables import KEY
+from fewlabel.targets.names import class_position
+
+
+@dataclass(frozen=True)
+class Wish:
+    """How many rows to check, at which tolerance, and for which class if for one."""
+
+    rows: int
+    max_error: float
+    aim: str | None
 
 
 @dataclass(frozen=True)
@@ -26,32 +41,21 @@ class Drawn:
     result: Draw
 
 
-def audit(folder: RunFolder, spread: Map, count: int, max_error: float, form: str | None) -> Drawn:
+def plan(folder: RunFolder, _: Map, wish: Wish) -> Draw:
+    """What an audit could prove. Its rows are not kept, so no one can pick among draws."""
+    predictions = read_predictions(folder)
+    return _described(folder, _the_draw(folder, predictions, wish), predictions)
+
+
+def audit(folder: RunFolder, spread: Map, wish: Wish, form: str | None) -> Drawn:
     """The rows go on a sheet too if it has a `form`."""
     record, fit = folder.record, folder.fit
-    if not fit.predicted:
-        raise InputError("Every row has a given label, so there is no prediction to audit.")
-    predictions, answers, drawn = read_predictions(folder), read_answers(folder), record.audit
-    if drawn:
-        folder.notes.append(
-            f"These predictions already have their one draw, of {len(drawn.keys):,} rows. "
-            "A second would void the guarantee."
-        )
-        drawn.state = "open" if drawn.state == "abandoned" else drawn.state
-        plan = Plan.of(fit.predicted, len(drawn.keys), drawn.max_error)
-    else:
-        plan = Plan.of(fit.predicted, count, max_error)
-        drawn = AuditRecord(
-            sheet=None,
-            drawn=f"{datetime.now(UTC):%Y-%m-%d %H:%M} UTC",
-            predictions=fit.predictions,
-            order=order_digest(predictions),
-            max_error=float(max_error),
-            keys=spell(predictions.filter(~pl.col("given"))[plan.draw(np.random.default_rng())]),
-        )
-        record.audits.append(drawn)
-    positions, store = rows_of(predictions, drawn.keys), answers.store
-    cells = _drawn_cells(folder, predictions, np.array(positions), spread)
+    predictions, store = read_predictions(folder), read_answers(folder).store
+    drawn = _the_draw(folder, predictions, wish)
+    record.audits += [drawn] * (not record.audit)
+    drawn.state = "open" if drawn.state == "abandoned" else drawn.state
+    positions = rows_of(predictions, drawn.keys)
+    cells = frozen_cells(folder, predictions, np.array(positions), spread)
     store.rows.add(fit.identity, predictions, positions, cells)
     rows = cells.with_columns(pl.Series(KEY, drawn.keys))
     with folder.changing() as draft:
@@ -65,37 +69,79 @@ def audit(folder: RunFolder, spread: Map, count: int, max_error: float, form: st
             )
         store.write(draft)
         write_report(folder, draft, predictions)
+    return Drawn(rows, _described(folder, drawn, predictions))
+
+
+def checks_of(audit: AuditRecord, fit: Fit, predictions: pl.DataFrame) -> Checks:
+    """The audit's rows, by their positions among the predicted ones."""
+    rows = (np.cumsum(~predictions["given"].to_numpy()) - 1)[rows_of(predictions, audit.keys)]
+    if audit.aim is None:
+        return Checks.even(rows, fit.predicted)
+    uniform = ~np.isin(audit.keys, audit.added)
+    return Checks(rows, np.array(audit.weights), uniform, fit.class_names.index(audit.aim))
+
+
+def _the_draw(folder: RunFolder, predictions: pl.DataFrame, wish: Wish) -> AuditRecord:
+    """The one that these predictions have, or else a new one."""
+    fit, code = folder.fit, None
+    if not fit.predicted:
+        raise InputError("Every row has a given label, so there is no prediction to audit.")
+    if wish.aim is not None:
+        key = partial(class_key, keep_case=folder.fitted_source.keep_case)
+        code = class_position(wish.aim, fit.class_names, key)
+    aim = None if code is None else fit.class_names[code]
+    if drawn := folder.record.audit:
+        folder.notes.append(
+            f"These predictions already have their one draw, of {len(drawn.keys):,} rows. "
+            "A second would void the guarantee."
+            + f" It was not aimed at {aim!r}, but gives figures for every class."
+            * (aim not in (None, drawn.aim))
+        )
+        return drawn
+    plan, rng = Plan.of(fit.predicted, wish.rows, wish.max_error), np.random.default_rng()
+    checks = Checks.even(plan.draw(rng), fit.predicted)  # This refuses too few rows.
+    if code is not None:
+        chances = chances_of(predictions, len(fit.classes))
+        checks = Aim.of(chances, code, plan.rows, plan.least_rows).draw(rng)
+    keys = spell(predictions.select("exact", "copy").filter(~predictions["given"])[checks.rows])
+    return AuditRecord(
+        sheet=None,
+        drawn=f"{datetime.now(UTC):%Y-%m-%d %H:%M} UTC",
+        predictions=fit.predictions,
+        order=order_digest(predictions),
+        max_error=float(wish.max_error),
+        keys=keys,
+        aim=aim,
+        weights=[] if aim is None else checks.weights.tolist(),
+        added=list(compress(keys, ~checks.uniform)),
+    )
+
+
+def _described(folder: RunFolder, drawn: AuditRecord, predictions: pl.DataFrame) -> Draw:
+    fit, best_found = folder.fit, None
+    plan = Plan.of(fit.predicted, len(drawn.uniform_keys), drawn.max_error)
     estimate = fit.estimate[0] if fit.estimate else None
-    result = Draw(
+    if drawn.aim is not None:
+        chances, checks = (
+            chances_of(predictions, len(fit.classes)),
+            checks_of(drawn, fit, predictions),
+        )
+        given, agreeing = np.array([c.given for c in fit.classes]), chances.predicted[checks.rows]
+        figures = count_classes(chances, checks, agreeing, given, plan.confidence)
+        best_found = float(figures.found[fit.class_names.index(drawn.aim)])
+    return Draw(
         sheet=str(folder.path / (drawn.sheet or "")),
-        rows=plan.rows,
+        rows=len(drawn.keys),
         predicted_rows=plan.population,
-        target=record.target,
+        target=folder.record.target,
         max_error=plan.max_error,
         best_bound=plan.best_bound,
         errors_allowed=plan.errors_allowed,
         least_rows=plan.least_rows,
         estimated_error=estimate,
         rows_needed=None if estimate is None else plan.rows_needed(estimate),
+        uniform_rows=plan.rows,
+        aimed_at=drawn.aim,
+        best_found=best_found,
         notes=folder.notes,
     )
-    return Drawn(rows, result)
-
-
-def _drawn_cells(
-    folder: RunFolder, predictions: pl.DataFrame, rows: np.ndarray, spread: Map
-) -> pl.DataFrame:
-    """The rows' own columns, in the order of the draw."""
-    calls, places = [], []
-    for piece in frozen_pieces(folder, predictions):
-        if len(own := np.flatnonzero((rows >= piece.rows.start) & (rows < piece.rows.stop))):
-            calls.append((piece, rows[own] - piece.rows.start))
-            places.append(own)
-    cells = pl.concat(spread(_cells_at, calls), how="diagonal_relaxed")
-    return cells[np.argsort(np.concatenate(places))]
-
-
-def _cells_at(piece: FrozenPiece, wanted: np.ndarray) -> pl.DataFrame:
-    (table, positions), target = piece.open(), piece.source.target
-    records = table.records[np.argsort(positions)[wanted]]
-    return records.drop(table.find(target)) if table.has(target) else records

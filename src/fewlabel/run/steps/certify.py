@@ -3,16 +3,19 @@
 import numpy as np
 import polars as pl
 
-from fewlabel.audit.procedure import Plan, certificate
+from fewlabel.audit.counting import Figures, count_classes
+from fewlabel.audit.procedure import CONFIDENCE, Plan, certificate
 from fewlabel.errors import InputError, counted
 from fewlabel.run.answers.sheets import Answers, read_answers
 from fewlabel.run.answers.tally import tally, unused_note
 from fewlabel.run.folder.folder import RunFolder
-from fewlabel.run.folder.frozen import FrozenPiece, frozen_pieces
-from fewlabel.run.folder.predictions import Naming, order_digest, read_predictions, rows_of
-from fewlabel.run.folder.record import AuditRecord, Outcome, StoredClass
-from fewlabel.run.reporting import guarantee_of, write_report
+from fewlabel.run.folder.predictions import chances_of, order_digest, read_predictions, rows_of
+from fewlabel.run.folder.record import AuditRecord, Fit, Outcome, StoredFinding, StoredMistake
+from fewlabel.run.reporting import write_report
 from fewlabel.run.results import Guarantee
+from fewlabel.run.steps.audit import checks_of
+from fewlabel.run.steps.finishing import Finished
+from fewlabel.run.summing import guarantee_of
 from fewlabel.run.workers import Map
 
 
@@ -21,42 +24,37 @@ def certify(folder: RunFolder, spread: Map, max_error: float | None) -> Guarante
     if not audit:
         raise InputError("These predictions have no audit. Run fewlabel audit first.")
     predictions, answers, names = read_predictions(folder), read_answers(folder), fit.class_names
-    labels = _count_answers(folder, audit, answers)
+    _count_answers(folder, audit, answers)
     rows = dict(zip(audit.keys, rows_of(predictions, audit.keys), strict=True))
     codes, ranks = predictions["code"], predictions["rank"]
-    wrong = [key for key, row in rows.items() if audit.answers.get(key) != names[codes[row]]]
+    mistakes = [
+        StoredMistake(key, row, names[codes[row]], audit.answers.get(key))
+        for key, row in sorted(rows.items(), key=lambda pair: pair[1])
+        if audit.answers.get(key) != names[codes[row]]
+    ]
 
-    plan = Plan.of(fit.predicted, len(rows), audit.max_error)
+    uniform = set(audit.uniform_keys)
+    plan = Plan.of(fit.predicted, len(uniform), audit.max_error)
     tolerance = audit.max_error if max_error is None else max_error
     as_drawn = tolerance == audit.max_error and audit.order == order_digest(predictions)
-    mistakes = np.array([ranks[rows[key]] for key in wrong])
+    wrong = np.array([ranks[each.row] for each in mistakes if each.key in uniform])
     unanswered = len(rows) - len(audit.answers)
     # Each row goes by its rank, so the rows in order of confidence are 0, 1, 2 and so on.
-    result = certificate(
-        plan, np.arange(plan.population), mistakes, unanswered, tolerance, as_drawn
-    )
-
-    new = sorted(set(labels.values()) - set(names))
-    naming = Naming(folder.record.target, fit.classes + [StoredClass(n, 0, 0, False) for n in new])
-    answered = [rows[key] for key in labels]
-    final = predictions.select(
-        codes.clone().scatter(answered, list(map((names + new).index, labels.values()))),
-        predictions["confidence"].clone().scatter(answered, 1.0),
-        predictions["given"].clone().scatter(answered, True),
-    ).with_columns(accepted=pl.col("given") | (ranks < result.accepted_rows))
-    accepted = int((final["accepted"] & ~final["given"]).sum())
+    result = certificate(plan, np.arange(plan.population), wrong, unanswered, tolerance, as_drawn)
     audit.state = "certified"
     audit.outcome = Outcome(
-        wrong,
-        unanswered,
-        float(result.error_bound),
-        float(tolerance),
-        result.accepted_rows,
-        accepted,
+        wrong=[each.key for each in mistakes],
+        unanswered=unanswered,
+        error_bound=float(result.error_bound),
+        max_error=float(tolerance),
+        covered_rows=result.accepted_rows,
+        accepted_rows=result.accepted_rows,
+        classes=_findings(fit, audit, predictions),
+        mistakes=mistakes,
     )
+    finished = Finished.of(folder, predictions, answers)
     with folder.changing() as draft:
-        pieces = frozen_pieces(folder, predictions)
-        spread(FrozenPiece.write, [(p, naming, final[p.rows], draft.resolve()) for p in pieces])
+        finished.write(folder, draft, spread)
         answers.store.write(draft)
         write_report(folder, draft, predictions)
     guarantee = guarantee_of(folder)
@@ -64,8 +62,8 @@ def certify(folder: RunFolder, spread: Map, max_error: float | None) -> Guarante
     return guarantee
 
 
-def _count_answers(folder: RunFolder, audit: AuditRecord, answers: Answers) -> dict[str, str]:
-    """The audit's labels as they stand now. Each counts as it stood when it was first seen."""
+def _count_answers(folder: RunFolder, audit: AuditRecord, answers: Answers) -> None:
+    """Each answer counts as it stood when it was first seen."""
     standing = answers.store.standing()
     given = {key: standing[key] for key in audit.keys if key in standing}
     if not given and not audit.answers:
@@ -73,13 +71,43 @@ def _count_answers(folder: RunFolder, audit: AuditRecord, answers: Answers) -> d
         raise InputError(
             f"The audit has no answers yet. {how if audit.sheet else 'Answer its rows'} first."
         )
-    tallied = tally(given, folder.fit.class_names, folder.fitted_source)
+    # A class that only answers have named keeps the spelling under which it was first counted.
+    known = list(dict.fromkeys([*folder.fit.class_names, *audit.answers.values()]))
+    labels = tally(given, known, folder.fitted_source).labels
     strays = [a for a in answers.lines if a.text and a.key not in answers.store.rows.traces]
-    folder.notes += [*answers.notes, *tallied.notes, *unused_note(strays)]
-    if changed := sum(tallied.labels.get(key) != first for key, first in audit.answers.items()):
+    folder.notes += [*answers.notes, *unused_note(strays)]
+    if changed := sum(labels.get(key) != first for key, first in audit.answers.items()):
         folder.notes.append(
             f"{counted(changed, 'answer')} changed after being counted. The rows get the new "
             "answers, but the guarantee rests on the first ones."
         )
-    audit.answers = tallied.labels | audit.answers
-    return tallied.labels
+    audit.answers = labels | audit.answers
+
+
+def _findings(fit: Fit, audit: AuditRecord, predictions: pl.DataFrame) -> list[StoredFinding]:
+    names = list(dict.fromkeys([*fit.class_names, *sorted(audit.answers.values())]))
+    code_of = {name: code for code, name in enumerate(names)}
+    answers = np.array(
+        [code_of[audit.answers[k]] if k in audit.answers else -1 for k in audit.keys]
+    )
+    chances, checks = chances_of(predictions, len(names)), checks_of(audit, fit, predictions)
+    given = np.array([each.given for each in fit.classes] + [0] * (len(names) - len(fit.classes)))
+    figures = count_classes(chances, checks, answers, given, CONFIDENCE)
+    right, total = chances.predicted[checks.rows] == answers, figures.total
+    return [
+        StoredFinding(
+            name,
+            checked=int(np.sum(answers == code)),
+            hits=int(np.sum(right[answers == code])),
+            total=(round(total.value[code]), int(total.low[code]), int(total.high[code])),
+            precision=_share(figures.precision, code),
+            recall=_share(figures.recall, code),
+            found=float(figures.found[code]),
+        )
+        for code, name in enumerate(names)
+    ]
+
+
+def _share(figures: Figures, code: int) -> tuple[float | None, float, float]:
+    value = float(figures.value[code])
+    return None if np.isnan(value) else value, float(figures.low[code]), float(figures.high[code])

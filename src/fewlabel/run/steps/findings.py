@@ -1,6 +1,7 @@
-"""What a fit found, as the run stores it: its figures and its map."""
+"""What a fit found, as the run stores it: its figures, its map and a sample of its rows."""
 
 import warnings
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -9,20 +10,26 @@ from scipy.stats import binomtest
 from sklearn.base import clone
 
 from fewlabel.auto.summary import SuspectLabel
+from fewlabel.drift.space import as_reference, reference_rows
 from fewlabel.errors import InputError
 from fewlabel.features.strictness import lenient
+from fewlabel.graph.layout import lay_out
 from fewlabel.model_selection import LabeledKFold
 from fewlabel.process import settings_kept
 from fewlabel.representation.core import Core
 from fewlabel.representation.preparation import may_be_words
 from fewlabel.representation.representation import Representation
 from fewlabel.representation.views import RELATED
-from fewlabel.run.folder.predictions import fingerprint
+from fewlabel.run.folder.commit import REFERENCE
+from fewlabel.run.folder.predictions import chances_of, fingerprint
 from fewlabel.run.folder.record import Fit, Piece, StoredClass, StoredSuspect
 from fewlabel.run.problem import Problem
+from fewlabel.storage import store
 
 _MAP_ROWS, _MAP_LABELS = 1200, 300
-_MOST_SUSPECTS = 50
+_OPINION = 1.0
+"""Rows of two classes lie about as far apart by their probabilities as by their columns."""
+_MOST_SUSPECTS = 500
 _VALIDATION_ROWS = 3000
 
 
@@ -30,7 +37,7 @@ def describe_fit(
     problem: Problem, model: Any, predictions: pl.DataFrame, pieces: list[Piece], options: dict
 ) -> Fit:
     data, labels, names = problem.data, problem.labels, problem.labels.classes.tolist()
-    codes = predictions["code"].filter(~predictions["given"]).to_numpy()
+    chances = chances_of(predictions, len(names))
     encoder, found = getattr(model, "encoder_", None), getattr(model, "summary_", None)
     uses = {name: column.use for name, column in encoder.columns_.items()} if encoder else {}
     unfamiliar = len(found.unfamiliar_rows) if found else np.sum(getattr(model, "unreached_", 0))
@@ -41,18 +48,28 @@ def describe_fit(
         given, likelier = (names[int(code)] for code in classes)
         return StoredSuspect(file, place.record + 1, given, likelier, suspect.confidence)
 
+    estimate = (
+        [float(found.estimated_error), *map(float, found.estimated_error_interval)]
+        if found
+        else _cross_validate(problem, model)
+    )
+    classes = count_classes(problem, chances.predicted)
+    if estimate and len(chances):
+        fair = chances.with_error(estimate[0])
+        for each, expected, hits in zip(
+            classes, fair.totals(), fair.predicted_totals(), strict=True
+        ):
+            each.expected, each.hits = float(expected), float(hits)
     return Fit(
         options=options,
         identity=data.columns.identity,
         pieces=pieces,
         predictions=fingerprint(predictions, names),
-        classes=count_classes(problem, codes),
-        estimate=[float(found.estimated_error), *map(float, found.estimated_error_interval)]
-        if found
-        else _cross_validate(problem, model),
+        classes=classes,
+        estimate=estimate,
         labels_only_error=found and float(found.labels_only_error),
         unlabeled_helped=found and found.unlabeled_helped,
-        unfamiliar_rows=round(int(unfamiliar) * len(codes) / max(1, len(labels.unlabeled))),
+        unfamiliar_rows=round(int(unfamiliar) * len(chances) / max(1, len(labels.unlabeled))),
         suspects=list(map(stored, found.suspect_labels[:_MOST_SUSPECTS])) if found else [],
         weights=found.weights if found else {},
         shares=list(found.class_shares.values()) if found else [],
@@ -73,8 +90,24 @@ def count_classes(problem: Problem, predicted: Any = ()) -> list[StoredClass]:
     ]
 
 
+def keep_reference(model: Any, problem: Problem, draft: Path) -> None:
+    """Store a sample of the encoded rows, with which `predict` compares a new file."""
+    if (encoder := getattr(model, "encoder_", None)) and (features := problem.features) is not None:
+        # The cells of a partitioned table hold every labeled row, but only a sample of the others.
+        weights, labels = np.ones(len(features)), problem.labels
+        unlabeled = len(problem.data.keys) - len(labels.labeled)
+        weights[labels.labeled] = max(1, len(labels.unlabeled)) / max(1, unlabeled)
+        keys = np.random.default_rng(0).exponential(size=len(weights)) / weights
+        rows = np.argsort(keys)[: reference_rows(encoder)]
+        with lenient():
+            store(as_reference(encoder.matrix(features[rows])), draft / REFERENCE)
+
+
 def draw_map(problem: Problem, model: Any, core: Core | None) -> pl.DataFrame:
-    """A sample of the rows on their first two principal axes. Empty if there are only links."""
+    """A sample of the rows placed by their columns and by what the model makes of them.
+
+    It is empty if there are only links.
+    """
     schema: Any = {"x": pl.Float32, "y": pl.Float32, "code": pl.Int16, "given": pl.Boolean}
     labels, rng, features = problem.labels, np.random.default_rng(0), problem.features
     if features is None:
@@ -89,7 +122,7 @@ def draw_map(problem: Problem, model: Any, core: Core | None) -> pl.DataFrame:
         with lenient():
             parts = model.encoder_.parts(features[rows])
         points = Representation(parts, may_be_words(model.encoder_), seed=0)[RELATED]
-    x, y = np.pad(points, [(0, 0), (0, 1)]).T[:2]
+    x, y = lay_out(np.hstack([points, _OPINION * np.sqrt(model.label_distributions_[rows])])).T
     columns = x, y, model.transduction_[rows], labels.codes[rows] >= 0
     return pl.DataFrame(dict(zip(schema, columns, strict=True))).cast(schema)
 

@@ -8,31 +8,33 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from fewlabel.audit.procedure import by_confidence
 from fewlabel.errors import InputError, unknown_column
 from fewlabel.features.strictness import lenient
 from fewlabel.files import digest
 from fewlabel.run.answers.sheets import read_answers
 from fewlabel.run.folder.commit import MAP, MODEL, PREDICTIONS
 from fewlabel.run.folder.folder import RunFolder
-from fewlabel.run.folder.predictions import Naming, as_predictions, open_model, write_frame
+from fewlabel.run.folder.predictions import Naming, as_predictions, open_model, ranked, write_frame
 from fewlabel.run.folder.record import Piece
 from fewlabel.run.methods import make_estimator, takes_links
 from fewlabel.run.options import Source
 from fewlabel.run.problem import Problem, read_problem
 from fewlabel.run.remembering import Remembering
-from fewlabel.run.reporting import summary_of, write_report
+from fewlabel.run.reporting import write_report
 from fewlabel.run.results import LabelSummary
 from fewlabel.run.source.pieces import open_piece
 from fewlabel.run.source.target import check_classes
-from fewlabel.run.steps.findings import count_classes, describe_fit, draw_map
+from fewlabel.run.steps.findings import count_classes, describe_fit, draw_map, keep_reference
+from fewlabel.run.summing import summary_of
 from fewlabel.run.workers import Map
 from fewlabel.storage import save
 
 logger = logging.getLogger(__name__)
 
 
-def label(folder: RunFolder, spread: Map, memory: dict, abandon_audit: bool) -> LabelSummary:
+def label(
+    folder: RunFolder, spread: Map, memory: dict, abandon_audit: bool, probabilities: bool
+) -> LabelSummary:
     """Label every row, and write the run folder. On an error, nothing is written."""
     record, source = folder.record, folder.source
     model = make_estimator(source.method, source.seed)
@@ -79,14 +81,18 @@ def label(folder: RunFolder, spread: Map, memory: dict, abandon_audit: bool) -> 
         logger.info("Writing %s", folder.path / output)
         remembering.keep(model, draft)
         save(_for_new_rows(model), draft / MODEL)
-        predictions = _ranked(_label_pieces(problem, model, pieces, draft, spread), source.seed)
-        predictions = predictions.hstack(data.keys.select("exact", "loose", "copy"))
+        keep_reference(model, problem, draft)
+        predictions = _label_pieces(problem, model, pieces, draft, spread, probabilities)
+        predictions = ranked(predictions, source.seed).hstack(
+            data.keys.select("exact", "loose", "copy")
+        )
         write_frame(predictions, draft / PREDICTIONS)
         write_frame(draw_map(problem, model, remembering.core(model)), draft / MAP)
         answers.store.write(draft)
 
-        was_certified = record.audit and record.audit.state == "certified"
+        was_certified = record.guarantee
         record.fit = describe_fit(problem, model, predictions, pieces, record.options)
+        record.fit.answers = len(answers.store.answers)
         if was_certified:
             record.fit.notes.append("The earlier guarantee was for the earlier predictions only.")
         if record.audit:  # The same predictions again. Their draw stands, but nothing is marked.
@@ -104,38 +110,35 @@ def _for_new_rows(model: Any) -> Any:
 
 
 def _label_pieces(
-    problem: Problem, model: Any, pieces: list[Piece], draft: Path, spread: Map
+    problem: Problem, model: Any, pieces: list[Piece], draft: Path, spread: Map, in_full: bool
 ) -> pl.DataFrame:
     data, naming = problem.data, Naming(problem.data.source.target, count_classes(problem))
     if data.table:
-        predictions = as_predictions(model.label_distributions_, problem.labels.codes)
+        predictions = as_predictions(model.label_distributions_, problem.labels.codes, in_full)
         naming.write(data.table, draft / pieces[0].output, predictions)
         return predictions
     given = np.full(len(data.keys), -1, np.int16)
     given[data.positions] = problem.labels.codes
     source = replace(data.source, path=data.source.path.resolve())
-    shared = source, naming, draft.resolve(), digest(draft / MODEL)
+    shared = source, naming, draft.resolve(), digest(draft / MODEL), in_full
     calls = zip(pieces, np.split(given, data.starts[1:-1]), strict=True)
     return pl.concat(spread(_label_partition, [(*shared, *call) for call in calls]))
 
 
 def _label_partition(
-    source: Source, naming: Naming, draft: Path, version: str, piece: Piece, given: np.ndarray
+    source: Source,
+    naming: Naming,
+    draft: Path,
+    version: str,
+    in_full: bool,
+    piece: Piece,
+    given: np.ndarray,
 ) -> pl.DataFrame:
     file = source.path / piece.name
     if digest(file) != piece.sha256:
         raise InputError(f"{file} changed during the run. Run again once it is written.")
     table, model = open_piece(file, source), open_model(draft / MODEL, version)
     with lenient():  # The fit saw only a sample of this table's cells.
-        predictions = as_predictions(model.predict_proba(table.records), given)
+        predictions = as_predictions(model.predict_proba(table.records), given, in_full)
     naming.write(table, draft / piece.output, predictions)
     return predictions
-
-
-def _ranked(predictions: pl.DataFrame, seed: int) -> pl.DataFrame:
-    predicted = np.flatnonzero(~predictions["given"].to_numpy())
-    confidences = predictions["confidence"].to_numpy()[predicted]
-    order = by_confidence(confidences, np.random.default_rng(seed))
-    ranks = np.full(len(predictions), -1)
-    ranks[predicted[order]] = np.arange(len(order))
-    return predictions.with_columns(rank=ranks)

@@ -1,31 +1,33 @@
-"""Label a new file, or a folder of partitions, with a run's model."""
+"""Label a new file, or a folder of partitions, with a run's model, and watch it for drift."""
 
 import logging
 import shutil
-from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import replace
+from math import ceil
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import TYPE_CHECKING
 
 import numpy as np
 import polars as pl
+from scipy import sparse
 
-from fewlabel.errors import InputError, listing
+from fewlabel.drift.comparison import compare
+from fewlabel.drift.space import as_reference, reference_rows, spans_of
+from fewlabel.errors import NEEDS_LINKS, InputError
+from fewlabel.features.strictness import lenient
 from fewlabel.files import digest, restrict, set_aside
-from fewlabel.run.folder.commit import MODEL
+from fewlabel.run.folder.commit import MODEL, REFERENCE
 from fewlabel.run.folder.folder import RunFolder
-from fewlabel.run.folder.predictions import Naming, as_predictions, open_model
-from fewlabel.run.folder.record import Fit, StoredClass
-from fewlabel.run.options import Source
+from fewlabel.run.folder.predictions import open_model
+from fewlabel.run.folder.record import Watched
+from fewlabel.run.predicting.keeping import Origin, keep_as_run
+from fewlabel.run.predicting.pieces import Job, Predicted, predict_piece
 from fewlabel.run.results import Prediction
 from fewlabel.run.source.pieces import open_piece, piece_names
-from fewlabel.run.source.target import class_key, label_texts, read_target
 from fewlabel.run.workers import Map
+from fewlabel.storage import load, store
 from fewlabel.tables import NoRows
-
-if TYPE_CHECKING:
-    from fewlabel.features.encoder import TableEncoder
 
 logger = logging.getLogger(__name__)
 
@@ -37,37 +39,43 @@ def predict(
     out: Path | None,
     encoding: str | None,
     sheet: str | None,
+    probabilities: bool,
 ) -> Prediction:
     """Labels that the new rows already have are kept."""
     fit, suffix = folder.fit, "" if new.is_dir() else new.suffix
     out = out or new.with_name(f"{new.name.removesuffix(suffix)}.labeled{suffix}")
-    _check_output(out, new, folder.path, suffix)
+    stem = out.name.removesuffix(out.suffix if suffix else "").removesuffix(".labeled")
+    own_folder = out.with_name(f"{stem}.predicted.fewlabel")
+    _check_output(out, own_folder, new, folder.path, suffix)
     source = replace(folder.fitted_source, path=new.resolve(), encoding=encoding, sheet=sheet)
-    with TemporaryDirectory(prefix=".", suffix=".draft", dir=out.resolve().parent) as place:
-        model, draft = Path(place, "model"), Path(place, f"result{suffix}")
-        shutil.copyfile(folder.path / MODEL, model)
+    with TemporaryDirectory(prefix=".", suffix=".draft", dir=out.resolve().parent) as name:
+        place, draft = Path(name).resolve(), Path(name, f"result{suffix}").resolve()
+        version = _copy_model(folder, place)
         folder.held.close()  # With a copy of the model, no other step has to wait.
-        if (version := digest(model)) != folder.record.files.get(MODEL):
-            raise InputError(
-                f"{folder.path / MODEL} is damaged. Restore it, or run fewlabel label again."
-            )
         logger.info("Labeling %s", new.name)
-        shared = source, model, version, fit, draft
-        parts = spread(_predict, [(name, *shared) for name in piece_names(new)])
-        if not draft.exists():
+        job = Job(source, fit, place, version, draft, probabilities)
+        sizes = {name: (new / name).stat().st_size for name in piece_names(new)}
+        # Each piece brings twice its share of the rows to compare, since sizes only hint at that.
+        rate = 2 * reference_rows(job.model.encoder_) / max(1, sum(sizes.values()))
+        calls = [(name, ceil(rate * size), job) for name, size in sizes.items()]
+        if not (pieces := list(filter(None, spread(predict_piece, calls)))):
             raise NoRows(f"{new} has no rows. Export it again.")
-        notes = list(dict.fromkeys(note for part in parts for note in part.notes))
+        notes = list(dict.fromkeys(note for piece in pieces for note in piece.notes))
+        if source.edges:
+            notes.append("New rows have no links, so they were labeled by their columns alone.")
+        fitted = fit.watched.fitted if fit.watched else folder.source.path.name
+        origin = Origin(job, _watch(fitted, pieces, job), folder.path / MODEL)
+        result = keep_as_run(own_folder, new, pieces, origin, notes)
         if out.exists() and (out.is_dir() or digest(out) != digest(draft)):
-            notes.append(f"The earlier {out.name} is kept as {set_aside(out, 'earlier').name}.")
+            result.notes.append(
+                f"The earlier {out.name} is kept as {set_aside(out, 'earlier').name}."
+            )
         restrict([draft, *draft.rglob("*")], [new, folder.path / MODEL])
         draft.replace(out)
-    if source.edges:
-        notes.append("New rows have no links, so they were labeled by their columns alone.")
-    given, predicted = sum(part.given for part in parts), sum(part.predicted for part in parts)
-    return Prediction(str(out), given, predicted, notes)
+    return replace(result, output=str(out))
 
 
-def _check_output(out: Path, new: Path, folder: Path, suffix: str) -> None:
+def _check_output(out: Path, own_folder: Path, new: Path, folder: Path, suffix: str) -> None:
     if not new.exists():
         raise InputError(f"{new} does not exist. Check the path.")
     if out.suffix.lower() != suffix.lower() and not new.is_dir():
@@ -75,40 +83,51 @@ def _check_output(out: Path, new: Path, folder: Path, suffix: str) -> None:
     if not out.resolve().parent.is_dir():
         raise InputError(f"The folder {out.parent} does not exist. Make it, or change --out.")
     for taken in (new.resolve(), folder.resolve()):
-        if taken.is_relative_to(out.resolve()) or out.resolve().is_relative_to(taken):
-            raise InputError(f"The result would replace or change {taken.name}. Change --out.")
+        for written in (out.resolve(), own_folder.resolve()):
+            if taken.is_relative_to(written) or written.is_relative_to(taken):
+                raise InputError(f"The result would replace or change {taken.name}. Change --out.")
 
 
-def _predict(
-    name: str, source: Source, file: Path, version: str, fit: Fit, draft: Path
-) -> Prediction:
-    model = open_model(file, version)
-    encoder = getattr(model, "encoder_", None)
-    try:
-        table = open_piece(
-            source.path / name, source, encoder and next(iter(encoder.used_columns()))
+def _copy_model(folder: RunFolder, place: Path) -> str:
+    """Put the model and its reference rows in `place`, and give the model's digest."""
+    fit = folder.fit
+    shutil.copyfile(folder.path / MODEL, place / MODEL)
+    if (version := digest(place / MODEL)) != folder.record.files.get(MODEL):
+        raise InputError(
+            f"{folder.path / MODEL} is damaged. Restore it, or run fewlabel label again."
         )
-    except NoRows:
-        return Prediction(name, 0, 0, [])
-    given, notes = np.full(len(table.rows), -1), table.notes
-    known = {class_key(each.name, source.keep_case): each for each in fit.classes}
-    if table.has(source.target):
-        labels = read_target(label_texts(table.records[table.find(source.target)]), source)[0]
-        own = [class_key(each, source.keep_case) for each in labels.classes]
-        for key, spelled in zip(own, labels.classes, strict=True):
-            known.setdefault(key, StoredClass(spelled, 0, 0))
-        given = np.array([*map(list(known).index, own), -1])[labels.codes]
-    records = table.plain_records if fit.lists_as_text else table.records
-    predictions = as_predictions(model.predict_proba(records), given)
-    notes = [*notes, *(_new_values(encoder, records) if encoder else [])]
-    Naming(source.target, list(known.values())).write(table, draft / name, predictions)
-    return Prediction(name, int(np.sum(given >= 0)), int(np.sum(given < 0)), notes)
-
-
-def _new_values(encoder: "TableEncoder", records: pl.DataFrame) -> Iterator[str]:
-    """A category that was renamed since the fit looks like a new one."""
-    for name, values in encoder.new_values(records).items():
-        yield (
-            f"Column {name!r} has values that the fit never saw, and that tell the model nothing: "
-            f"{listing(values, 3)}. If they are new names for fitted ones, write them as before."
+    if not (encoder := getattr(open_model(place / MODEL, version), "encoder_", None)):
+        raise InputError(NEEDS_LINKS)
+    if (folder.path / REFERENCE).exists():
+        shutil.copyfile(folder.path / REFERENCE, place / REFERENCE)
+        return version
+    # A run from an earlier release has no such file, but as a rule it has the rows themselves.
+    with suppress(InputError), lenient():
+        rate, rng = (
+            reference_rows(encoder) / sum(p.rows for p in fit.pieces),
+            np.random.default_rng(0),
         )
+        samples = []
+        for piece in fit.pieces:
+            table = open_piece(folder.path / piece.output, folder.fitted_source)
+            records = table.plain_records if fit.lists_as_text else table.records
+            samples.append(records.filter(rng.random(len(records)) < rate))
+        store(
+            as_reference(encoder.matrix(pl.concat(samples, how="diagonal_relaxed"))),
+            place / REFERENCE,
+        )
+    return version
+
+
+def _watch(fitted: str, pieces: list[Predicted], job: Job) -> Watched:
+    if not (job.place / REFERENCE).exists():
+        return Watched(fitted, None, [])
+    logger.info("Comparing it with the fitted rows")
+    reference, rng = load(job.place / REFERENCE), np.random.default_rng(0)
+    rate = reference.shape[0] / sum(len(piece.predictions) for piece in pieces)
+    counts = [int(rate * len(piece.predictions) + rng.random()) for piece in pieces]
+    samples = [sparse.csr_array(p.sample[:count]) for p, count in zip(pieces, counts, strict=True)]
+    sample = sparse.vstack(samples, format="csr")
+    sample = sample[rng.permutation(sample.shape[0])]
+    drift = compare(reference, sample, spans_of(job.model.encoder_))
+    return Watched(fitted, drift.drifted, drift.columns)

@@ -3,6 +3,7 @@
 import logging
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 from itertools import compress
 
 import polars as pl
@@ -14,10 +15,11 @@ from fewlabel.run.methods import make_estimator
 from fewlabel.run.problem import read_problem
 from fewlabel.run.remembering import Remembering
 from fewlabel.run.results import Suggestion
-from fewlabel.run.source.target import check_classes
+from fewlabel.run.source.target import check_classes, class_key
 from fewlabel.run.workers import Map
 from fewlabel.suggestion.choosing import choose
 from fewlabel.tables import KEY
+from fewlabel.targets.names import class_position
 
 logger = logging.getLogger(__name__)
 
@@ -29,7 +31,7 @@ class Suggested:
 
 
 def suggest(
-    folder: RunFolder, spread: Map, memory: dict, count: int, form: str | None
+    folder: RunFolder, spread: Map, memory: dict, count: int, find: str | None, form: str | None
 ) -> Suggested:
     """The rows go on a sheet too if it has a `form`."""
     # An open audit's rows count as asked, but its answers teach nothing yet.
@@ -40,6 +42,8 @@ def suggest(
         check_classes(labels, source)
     if not data.columns.target and folder.is_new:
         notes.append(f"There is no column {source.target!r} yet, so answers will give all labels.")
+    key = partial(class_key, keep_case=source.keep_case)
+    code = None if find is None else class_position(find, labels.classes.tolist(), key)
     logger.info("Choosing rows")
     model, remembering = (
         make_estimator("auto", source.seed, **problem.reading),
@@ -73,5 +77,15 @@ def suggest(
         store.drawn += compress(keys, choice.random)
         store.write(draft)
         remembering.keep(model, draft)
-    result = Suggestion(str(folder.path / sheet), len(rows), source.target, notes + folder.notes)
+    left = getattr(choice, "left", None)
+    result = Suggestion(
+        sheet=str(folder.path / sheet),
+        rows=len(rows),
+        target=source.target,
+        find=None if code is None else labels.classes[code],
+        found=None if code is None else int(labels.counts[code]),
+        left=left and left.estimate,
+        left_interval=left and [left.low, left.high],
+        notes=notes + folder.notes,
+    )
     return Suggested(rows, result)

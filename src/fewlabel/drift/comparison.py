@@ -1,0 +1,84 @@
+"""Whether two samples of rows come from the same source, and in which columns they differ.
+
+Every test looks at both samples as one, and then asks whether it can tell which row is from which.
+Its chance of a false alarm is thus known, whatever the columns hold.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import sparse
+from scipy.stats import hypergeom, rankdata
+
+from fewlabel.drift.space import Kind, Space, Span, common_features
+from fewlabel.graph.neighbors import build_index
+from fewlabel.numerics.matrix import Matrix, dense
+
+_RISK = 0.02
+"""The chance of a false alarm among the tests of single columns, and among those of neighbors."""
+_CUTS = 0.02, 0.1, 0.25, 0.5, 0.75, 0.9, 0.98
+_NEIGHBORS = 10
+_SHUFFLES = 500
+
+
+@dataclass(frozen=True)
+class Drift:
+    """Rows can have drifted in no single column, but in how their columns go together."""
+
+    drifted: bool
+    columns: list[str]
+
+
+def compare(reference: Matrix, new: Matrix, spans: list[Span]) -> Drift:
+    """`new` is in random order, since no more of it is used than the reference has rows."""
+    rng, new = np.random.default_rng(0), new[: reference.shape[0]]
+    both = (
+        sparse.vstack([sparse.csr_array(reference), sparse.csr_array(new)], format="csr")
+        if sparse.issparse(reference)
+        else np.vstack([reference, dense(new)])
+    )
+    order = rng.permutation(both.shape[0])  # Ties among neighbors go by position.
+    both, is_new = both[order], order >= reference.shape[0]
+    plain = [span for span in spans if span.kind is not Kind.VECTORS]
+    groups = [[span] for span in spans if span.kind is Kind.VECTORS] + [spans] * (len(spans) > 1)
+    alarms = [
+        _neighbors_chance(Space.of(both, group)(both), is_new, len(groups), rng) <= _RISK
+        for group in groups
+    ]
+    odd = {span.name for span in plain if len(plain) * _column_chance(both, span, is_new) <= _RISK}
+    odd |= {g[0].name for g, alarm in zip(groups, alarms, strict=True) if alarm and len(g) == 1}
+    return Drift(bool(odd) or any(alarms), [span.name for span in spans if span.name in odd])
+
+
+def _column_chance(both: Matrix, span: Span, is_new: np.ndarray) -> float:
+    """Fisher's exact test of each way to split the rows by this column, times their number."""
+    values = dense(both[:, common_features(both, span)])
+    if span.kind is Kind.MARKS:
+        splits = np.column_stack([values != 0, ~values.any(axis=1)])
+    else:
+        cuts = [np.unique(np.quantile(each, _CUTS, method="lower")) for each in values.T]
+        pairs = list(zip(values.T[:, :, None], cuts, strict=True))
+        splits = np.hstack([*(v > cut for v, cut in pairs), *(v < cut[:1] for v, cut in pairs)])
+    counts, chance = splits[is_new].sum(axis=0), (len(is_new), splits.sum(axis=0), is_new.sum())
+    tails = np.minimum(hypergeom.cdf(counts, *chance), hypergeom.sf(counts - 1, *chance))
+    return float(2 * tails.min() * len(tails))
+
+
+def _neighbors_chance(
+    points: np.ndarray, is_new: np.ndarray, tests: int, rng: np.random.Generator
+) -> float:
+    """How often shuffled rows cling together or stand alone as the new ones do, times `tests`.
+
+    A new kind of row shows as the first if it is common, and as the second if it is not.
+    """
+    neighbors, distances = build_index(points, exact=True).search(points, _NEIGHBORS + 1)
+    rows = np.repeat(np.arange(len(points)), neighbors.shape[1])
+    links = sparse.csr_array((rows != neighbors.ravel(), (rows, neighbors.ravel())), dtype="f4")
+    links.resize(len(points), len(points))
+    shuffled = rng.permuted(np.tile(is_new, (_SHUFFLES * tests, 1)), axis=1)
+    choices = np.vstack([is_new, shuffled]).T.astype("f4")
+    choices -= is_new.mean()
+    together = ((links @ choices) * choices).sum(axis=0)
+    alone = rankdata(distances.sum(axis=1)) ** 2 @ choices
+    scores = np.max([(s - s.mean()) / (s.std() + 1e-9) for s in (together, alone)], axis=0)
+    return float(tests * np.mean(scores >= scores[0] - 1e-9))

@@ -1,0 +1,1 @@
+"""The parts of `predict`: what is done to each piece, and the run folder that it leaves."""

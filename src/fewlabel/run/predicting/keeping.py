@@ -1,0 +1,123 @@
+"""A predicted file's own run folder, in which it is audited, certified and reviewed."""
+
+import shutil
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+
+from fewlabel.errors import InputError
+from fewlabel.files import digest, set_aside
+from fewlabel.run.folder.commit import MODEL, PREDICTIONS, REFERENCE
+from fewlabel.run.folder.folder import RunFolder
+from fewlabel.run.folder.predictions import fingerprint, ranked, write_frame
+from fewlabel.run.folder.record import Fit, Piece, StoredClass, Watched
+from fewlabel.run.opening import Claim, in_folder, read_record
+from fewlabel.run.predicting.pieces import Job, Predicted
+from fewlabel.run.reporting import write_report
+from fewlabel.run.results import Prediction
+from fewlabel.run.source.keys import Identity, with_copies
+from fewlabel.run.source.target import class_key
+from fewlabel.run.summing import prediction_of
+
+_INHERITED = "method", "seed", "unlabeled", "keep_case", "numeric_classes", "text_model"
+
+
+@dataclass(frozen=True)
+class Origin:
+    """Where the predictions came from. Nothing may be more readable than the file `model`."""
+
+    job: Job
+    watched: Watched
+    model: Path
+
+
+def keep_as_run(
+    path: Path, new: Path, pieces: list[Predicted], origin: Origin, notes: list[str]
+) -> Prediction:
+    job = origin.job
+    fit, predictions = _as_fit(new, pieces, origin, notes)
+    claim = Claim(new, job.source.target, {})
+    moved = _make_room(path, claim, fit)
+
+    def keep(folder: RunFolder) -> Prediction:
+        record, folder.notes = folder.record, [*moved]
+        folder.secrets.append(origin.model)
+        was_certified, record.fit = record.guarantee, fit
+        if record.audit and record.guarantee:  # Their draw stands, but nothing is marked.
+            record.audit.state = "abandoned"
+        if was_certified:
+            folder.notes.append("The earlier guarantee was for the earlier predictions only.")
+        with folder.changing() as draft:
+            copy = shutil.copytree if new.is_dir() else shutil.copyfile
+            copy(job.draft, draft / Path(fit.pieces[0].output).parts[0])
+            for name in [MODEL] + [REFERENCE] * (job.place / REFERENCE).exists():
+                shutil.copyfile(job.place / name, draft / name)
+            write_frame(predictions, draft / PREDICTIONS)
+            write_report(folder, draft, predictions)
+        return prediction_of(folder)
+
+    return in_folder(path, claim, keep)
+
+
+def _make_room(path: Path, claim: Claim, fit: Fit) -> list[str]:
+    """Move away a folder that is another file's, or in which someone is checking other labels."""
+    if not path.exists():
+        return []
+    with suppress(InputError):
+        if content := read_record(path):
+            claim.check_owner(path, content, digest(claim.source))
+            audits = content["audits"]
+            if all(a["state"] != "open" or a["predictions"] == fit.predictions for a in audits):
+                return []
+    return [f"The earlier {path.name} is kept as {set_aside(path, 'earlier').name}."]
+
+
+def _as_fit(
+    new: Path, pieces: list[Predicted], origin: Origin, notes: list[str]
+) -> tuple[Fit, pl.DataFrame]:
+    source, model_fit = origin.job.source, origin.job.fit
+    known = {class_key(each.name, source.keep_case): each for each in model_fit.classes}
+    frames = []
+    for piece in pieces:
+        keys = [class_key(name, source.keep_case) for name in piece.classes]
+        for key, name in zip(keys, piece.classes, strict=True):
+            known.setdefault(key, StoredClass(name, 0, 0))
+        codes = pl.Series("code", list(map(list(known).index, keys)), pl.Int16)
+        frames.append(piece.predictions.with_columns(codes.gather(piece.predictions["code"])))
+    predictions = with_copies(pl.concat(frames).with_columns(labeled="given")).drop("labeled")
+    predictions = ranked(predictions, source.seed)
+    given, predicted = (
+        np.bincount(predictions["code"].filter(predictions["given"] == each), minlength=len(known))
+        for each in (True, False)
+    )
+    classes = [
+        StoredClass(each.name, int(given[code]), int(predicted[code]), each.in_source)
+        for code, each in enumerate(known.values())
+    ]
+    output = "labeled" if new.is_dir() else f"labeled{new.suffix}"
+    shared = set.intersection(*(set(piece.columns) for piece in pieces))
+    options = {name: value for name, value in model_fit.options.items() if name in _INHERITED}
+    fit = Fit(
+        options=options | {"encoding": source.encoding, "sheet": source.sheet},
+        identity=Identity(tuple(sorted(shared)), is_id=False),
+        pieces=[
+            Piece(p.name, p.sha256, Path(output, p.name).as_posix(), len(p.predictions))
+            for p in pieces
+        ],
+        predictions=fingerprint(predictions, [each.name for each in classes]),
+        classes=classes,
+        estimate=None,
+        labels_only_error=None,
+        unlabeled_helped=None,
+        unfamiliar_rows=int(predictions["unfamiliar"].sum()),
+        suspects=[],
+        weights=model_fit.weights,
+        columns=model_fit.columns,
+        notes=notes,
+        lists_as_text=model_fit.lists_as_text,
+        watched=origin.watched,
+    )
+    return fit, predictions

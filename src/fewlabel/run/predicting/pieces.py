@@ -1,0 +1,116 @@
+"""Label one piece of a new file. Workers run this too."""
+
+import zlib
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import lru_cache
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from fewlabel.drift.space import spans_of
+from fewlabel.drift.strangers import Strangers
+from fewlabel.errors import listing
+from fewlabel.features.encoder import TableEncoder
+from fewlabel.features.strictness import lenient
+from fewlabel.files import digest
+from fewlabel.numerics.matrix import Matrix
+from fewlabel.numerics.threads import batches
+from fewlabel.run.folder.commit import MODEL, REFERENCE
+from fewlabel.run.folder.predictions import Naming, as_predictions, open_model
+from fewlabel.run.folder.record import Fit, StoredClass
+from fewlabel.run.options import Source
+from fewlabel.run.source.keys import Identity, digests
+from fewlabel.run.source.pieces import open_piece
+from fewlabel.run.source.target import class_key, label_texts, read_target
+from fewlabel.storage import load
+from fewlabel.tables import NoRows
+
+_BATCH_CELLS = 10_000_000
+
+
+@dataclass(frozen=True)
+class Job:
+    """The model of `fit` is in `place`, with the digest `version`. Results go to `draft`."""
+
+    source: Source
+    fit: Fit
+    place: Path
+    version: str
+    draft: Path
+    probabilities: bool
+
+    @property
+    def model(self) -> Any:
+        return open_model(self.place / MODEL, self.version)
+
+
+@dataclass(frozen=True)
+class Predicted:
+    """A piece's predictions with their digests under `columns`, and a sample of its encoded rows.
+
+    The codes stand for `classes`: the model's, and then any others that the piece has as labels.
+    """
+
+    name: str
+    sha256: str
+    columns: list[str]
+    classes: list[str]
+    predictions: pl.DataFrame
+    sample: Matrix
+    notes: list[str]
+
+
+def predict_piece(name: str, sampled: int, job: Job) -> Predicted | None:
+    """None for a partition with no rows."""
+    source, encoder = job.source, job.model.encoder_
+    sha256 = digest(source.path / name)
+    try:
+        table = open_piece(source.path / name, source, next(iter(encoder.used_columns())))
+    except NoRows:
+        return None
+    given, target = np.full(len(table.rows), -1), None
+    known = {class_key(each.name, source.keep_case): each for each in job.fit.classes}
+    if table.has(source.target):
+        target = table.find(source.target)
+        labels = read_target(label_texts(table.records[target]), source)[0]
+        own = [class_key(each, source.keep_case) for each in labels.classes]
+        for key, spelled in zip(own, labels.classes, strict=True):
+            known.setdefault(key, StoredClass(spelled, 0, 0))
+        given = np.array([*map(list(known).index, own), -1])[labels.codes]
+    records = table.plain_records if job.fit.lists_as_text else table.records
+    predictions = as_predictions(job.model.predict_proba(records), given, job.probabilities)
+
+    strangers = _strangers(job.place, job.version)
+    rng = np.random.default_rng(zlib.crc32(name.encode()))
+    with lenient():  # The prediction has checked the columns as wholes.
+        sample = encoder.matrix(records[rng.permutation(len(records))[:sampled]])
+        parts = batches(len(records), max(1, _BATCH_CELLS // sample.shape[1]))
+        unfamiliar = np.concatenate([strangers(encoder.matrix(records[each])) for each in parts])
+    predictions = predictions.with_columns(unfamiliar=unfamiliar)
+    Naming(source.target, list(known.values())).write(table, job.draft / name, predictions)
+
+    columns = sorted(set(table.cells.columns) - {target})
+    predictions = predictions.hstack(digests(table.records, Identity(tuple(columns), is_id=False)))
+    classes, notes = [each.name for each in known.values()], list(_new_values(encoder, records))
+    return Predicted(name, sha256, columns, classes, predictions, sample, table.notes + notes)
+
+
+@lru_cache(maxsize=1)
+def _strangers(place: Path, version: str) -> Callable[[Matrix], np.ndarray]:
+    """A worker makes this once for all its partitions."""
+    if not (place / REFERENCE).exists():
+        return lambda X: np.zeros(X.shape[0], bool)
+    encoder = open_model(place / MODEL, version).encoder_
+    return Strangers.of(load(place / REFERENCE), spans_of(encoder))
+
+
+def _new_values(encoder: TableEncoder, records: pl.DataFrame) -> Iterator[str]:
+    """A category that was renamed since the fit looks like a new one."""
+    for name, values in encoder.new_values(records).items():
+        yield (
+            f"Column {name!r} has values that the fit never saw, and that tell the model nothing: "
+            f"{listing(values, 3)}. If they are new names for fitted ones, write them as before."
+        )

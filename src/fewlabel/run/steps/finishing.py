@@ -1,0 +1,69 @@
+"""The labeled files with people's later answers in them. The frozen predictions stay the same."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import polars as pl
+
+from fewlabel.run.answers.sheets import Answers
+from fewlabel.run.answers.tally import tally
+from fewlabel.run.folder.folder import RunFolder
+from fewlabel.run.folder.frozen import FrozenPiece, frozen_pieces
+from fewlabel.run.folder.predictions import Naming, find_rows, with_given
+from fewlabel.run.folder.record import StoredClass
+from fewlabel.run.workers import Map
+
+
+@dataclass(frozen=True)
+class Finished:
+    """The `results` to show. `answered` rows were predicted, and `corrected` ones were given."""
+
+    naming: Naming
+    results: pl.DataFrame
+    answered: int
+    corrected: int
+
+    @classmethod
+    def of(cls, folder: RunFolder, predictions: pl.DataFrame, answers: Answers) -> "Finished":
+        """An answer can only mend a prediction, so the rows that were accepted stay so."""
+        fit, record, standing = folder.fit, folder.record, answers.store.standing()
+        # The fit has placed the earlier answers already, in the source as it then was.
+        keys = {each.key for each in answers.store.answers[fit.answers :]}
+        keys |= set(record.audit.keys if record.audit else ())
+        keys -= set(record.open_audit.keys if record.open_audit else ())
+        rows = find_rows(predictions, [key for key in standing if key in keys])
+        given, codes, doubted = predictions["given"], predictions["code"], answers.store.reviewed
+        later = {k: standing[k] for k, row in rows.items() if not given[row] or doubted.get(k)}
+        tallied = tally(later, fit.class_names, folder.fitted_source)
+        folder.notes += tallied.notes
+        labels = {
+            rows[key]: name
+            for key, name in tallied.labels.items()
+            if not given[rows[key]]
+            or (
+                key in tallied.reviewed
+                and doubted[key] == fit.class_names[codes[rows[key]]] != name
+            )
+        }
+        new = sorted(set(labels.values()) - set(fit.class_names))
+        naming = Naming(record.target, fit.classes + [StoredClass(n, 0, 0, False) for n in new])
+        code_of = {each.name: code for code, each in enumerate(naming.classes)}
+        results = with_given(predictions, list(labels), [code_of[n] for n in labels.values()])
+        if outcome := record.guarantee:
+            covered = pl.col("rank") < outcome.covered_rows
+            results = results.with_columns(accepted=pl.col("given") | covered)
+        corrected = sum(given[row] for row in labels)
+        return cls(naming, results, len(labels) - corrected, corrected)
+
+    @property
+    def open_rows(self) -> pl.Series:
+        """The mask of the rows that are neither accepted nor labeled by a person."""
+        return ~self.results.get_column("accepted", default=self.results["given"])
+
+    def write(self, folder: RunFolder, draft: Path, spread: Map) -> None:
+        results, pieces = self.results, frozen_pieces(folder, self.results)
+        if outcome := folder.record.guarantee:
+            outcome.accepted_rows = int((results["accepted"] & ~results["given"]).sum())
+            outcome.open_rows = int(self.open_rows.sum())
+        calls = [(piece, self.naming, results[piece.rows], draft.resolve()) for piece in pieces]
+        spread(FrozenPiece.write, calls)

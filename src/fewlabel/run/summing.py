@@ -1,0 +1,166 @@
+"""A run's stored record, as the results of its steps."""
+
+from bisect import bisect_right
+from collections import Counter
+from dataclasses import replace
+from pathlib import Path
+
+from msgspec.structs import astuple
+
+from fewlabel.audit.procedure import CONFIDENCE
+from fewlabel.run import wording
+from fewlabel.run.folder.commit import REPORT
+from fewlabel.run.folder.folder import RunFolder
+from fewlabel.run.folder.record import StoredClass, StoredFinding, StoredMistake
+from fewlabel.run.results import (
+    ClassCount,
+    ClassFinding,
+    Confusion,
+    Guarantee,
+    LabelSummary,
+    Prediction,
+    Suspect,
+    WrongRow,
+)
+
+_MISSED = 0.5
+"""A class is missed if less than this share of its unlabeled rows is predicted as it."""
+
+
+def summary_of(folder: RunFolder) -> LabelSummary:
+    fit, source = folder.fit, folder.fitted_source
+    given, classes = sum(each.given for each in fit.classes), list(map(_count, fit.classes))
+    summary = LabelSummary(
+        output=str(folder.path / Path(fit.pieces[0].output).parts[0]),
+        report=str(folder.path / REPORT),
+        method=source.method,
+        seed=source.seed,
+        rows=given + fit.predicted,
+        given=given,
+        predicted=fit.predicted,
+        estimated_error=fit.estimate[0] if fit.estimate else None,
+        estimated_error_interval=fit.estimate and fit.estimate[1:],
+        labels_only_error=fit.labels_only_error,
+        unlabeled_helped=fit.unlabeled_helped,
+        unfamiliar_rows=fit.unfamiliar_rows,
+        class_shares=dict(zip(fit.class_names, fit.shares, strict=False)),
+        shares_in_doubt=fit.shares_in_doubt,
+        one_sided=fit.one_sided,
+        unseen_share=fit.unseen_share,
+        suspect_labels=[Suspect(*astuple(each)) for each in fit.suspects],
+        weights=fit.weights,
+        classes=classes,
+        columns=fit.columns,
+        used_links=source.edges is not None,
+        missed_classes=[c.name for c in classes if fit.predicted and not c.predicted],
+        verdict="",
+        notes=fit.notes + folder.notes,
+    )
+    return replace(summary, verdict=wording.estimate(summary).headline)
+
+
+def guarantee_of(folder: RunFolder) -> Guarantee | None:
+    audit, summary = folder.record.audit, summary_of(folder)
+    if not (audit and (outcome := folder.record.guarantee)):
+        return None
+    counts = {each.name: each for each in summary.classes}
+    classes = [_finding(c, counts.get(c.name, ClassCount(c.name, 0, 0))) for c in outcome.classes]
+    missed = [
+        c for c in classes if not c.predicted or (c.recall is not None and c.recall < _MISSED)
+    ]
+    pairs = Counter[tuple[str, str | None]]({(c.name, c.name): c.hits for c in outcome.classes})
+    pairs.update((each.predicted, each.answer) for each in outcome.mistakes)
+    unaccepted = summary.predicted - outcome.covered_rows
+    result = Guarantee(
+        error_bound=outcome.error_bound,
+        accepted_rows=outcome.accepted_rows,
+        covered_rows=outcome.covered_rows,
+        predicted_rows=summary.predicted,
+        max_error=outcome.max_error,
+        confidence=CONFIDENCE,
+        checked=len(audit.keys),
+        errors=len(outcome.wrong),
+        unanswered=outcome.unanswered,
+        output=summary.output,
+        report=summary.report,
+        earlier_audits=earlier_audits(folder),
+        uniform_rows=len(audit.uniform_keys),
+        aimed_at=audit.aim,
+        open_rows=unaccepted if outcome.open_rows is None else outcome.open_rows,
+        classes=classes,
+        missed_classes=[c.name for c in sorted(missed, key=lambda c: c.checked_right - c.checked)],
+        confusion=[Confusion(*pair, rows) for pair, rows in pairs.most_common() if rows],
+        wrong_rows=[_wrong_row(folder, each) for each in outcome.mistakes],
+        verdict="",
+        notes=folder.notes,
+    )
+    return replace(result, verdict=wording.guarantee(result).headline)
+
+
+def prediction_of(folder: RunFolder) -> Prediction:
+    """Of a run that `predict` made."""
+    summary, watched = summary_of(folder), folder.fit.watched
+    assert watched
+    result = Prediction(
+        output=summary.output,
+        given=summary.given,
+        predicted=summary.predicted,
+        folder=str(folder.path),
+        report=summary.report,
+        classes=summary.classes,
+        fitted=watched.fitted,
+        drifted=watched.drifted,
+        drifted_columns=watched.columns,
+        unfamiliar_rows=summary.unfamiliar_rows,
+        missed_classes=summary.missed_classes,
+        verdict="",
+        notes=summary.notes,
+    )
+    return replace(result, verdict=wording.watched(result).headline)
+
+
+def earlier_audits(folder: RunFolder) -> list[str]:
+    """The folder's audits of other predictions, a line each."""
+    return [
+        f"{audit.drawn}: {len(audit.keys):,} rows, "
+        + (f"{len(audit.outcome.wrong):,} wrong" if audit.outcome else "abandoned")
+        for audit in folder.record.audits
+        if audit is not folder.record.audit
+    ]
+
+
+def _count(stored: StoredClass) -> ClassCount:
+    count, expected, hits = ClassCount(*astuple(stored)[:3]), stored.expected, stored.hits
+    if expected is None or hits is None:
+        return count
+    return replace(
+        count,
+        estimated_total=stored.given + round(expected),
+        estimated_precision=min(1, hits / stored.predicted) if stored.predicted else None,
+        estimated_recall=min(1, hits / expected) if expected else None,
+    )
+
+
+def _finding(stored: StoredFinding, count: ClassCount) -> ClassFinding:
+    return ClassFinding(
+        name=stored.name,
+        given=count.given,
+        predicted=count.predicted,
+        checked=stored.checked,
+        checked_right=stored.hits,
+        total=stored.total[0],
+        total_interval=list(stored.total[1:]),
+        precision=stored.precision[0],
+        precision_interval=list(stored.precision[1:]),
+        recall=stored.recall[0],
+        recall_interval=list(stored.recall[1:]),
+        found_at_least=stored.found,
+    )
+
+
+def _wrong_row(folder: RunFolder, mistake: StoredMistake) -> WrongRow:
+    starts = folder.fit.starts
+    piece = bisect_right(starts, mistake.row) - 1
+    file = folder.fit.pieces[piece].name or Path(folder.record.source).name
+    row = mistake.row - starts[piece] + 1
+    return WrongRow(file, row, mistake.key, mistake.predicted, mistake.answer)
