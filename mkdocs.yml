@@ -7,6 +7,8 @@ nav:
   - loop.md
   - python.md
   - estimates.md
+  - classes.md
+  - new-files.md
   - files.md
   - columns.md
   - auto.md

@@ -3,11 +3,16 @@
 import hashlib
 import os
 import stat
+import time
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
+from functools import lru_cache
 from itertools import count
 from pathlib import Path
 from uuid import uuid4
+
+_CLOCK_TICK = 2
+"""The coarsest file systems keep times to this many seconds."""
 
 
 def files_in(folder: Path) -> list[Path]:
@@ -20,6 +25,15 @@ def digest(path: Path) -> str:
     if path.is_dir():
         sizes = [(file.as_posix(), (path / file).stat().st_size) for file in files_in(path)]
         return hashlib.sha256(repr(sizes).encode()).hexdigest()
+    now = path.stat()
+    # A file that has just changed could change again and keep its times, so it is read each time.
+    is_settled = time.time() - max(now.st_mtime, now.st_ctime) > _CLOCK_TICK
+    read = _file_digest if is_settled else _file_digest.__wrapped__
+    return read(path.resolve(), (now.st_ino, now.st_size, now.st_mtime_ns, now.st_ctime_ns))
+
+
+@lru_cache(maxsize=1000)
+def _file_digest(path: Path, version: tuple[int, ...]) -> str:
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
 

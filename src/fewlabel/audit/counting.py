@@ -207,7 +207,7 @@ def _spreads(weights: np.ndarray) -> np.ndarray:
 
 @lru_cache(maxsize=2)
 def _exponentials(number: int) -> np.ndarray:
-    """The same answers always give the same intervals."""
-    return np.random.default_rng(number).standard_exponential(
-        (_DRAWS, _BATCH_ROWS if number else 1)
-    )
+    """Each column has the same evenly spaced quantiles, in an order that is random but fixed."""
+    quantiles = -np.log((np.arange(_DRAWS) + 0.5) / _DRAWS)
+    columns = np.tile(quantiles, (_BATCH_ROWS if number else 1, 1))
+    return np.random.default_rng(number).permuted(columns, axis=1).T

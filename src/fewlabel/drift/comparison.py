@@ -15,7 +15,7 @@ from fewlabel.graph.neighbors import build_index
 from fewlabel.numerics.matrix import Matrix, dense
 
 _RISK = 0.02
-"""The chance of a false alarm among the tests of single columns, and among those of neighbors."""
+"""The chance of a false alarm among the tests of single columns, and among the joint ones."""
 _CUTS = 0.02, 0.1, 0.25, 0.5, 0.75, 0.9, 0.98
 _NEIGHBORS = 10
 _SHUFFLES = 500
@@ -42,7 +42,7 @@ def compare(reference: Matrix, new: Matrix, spans: list[Span]) -> Drift:
     plain = [span for span in spans if span.kind is not Kind.VECTORS]
     groups = [[span] for span in spans if span.kind is Kind.VECTORS] + [spans] * (len(spans) > 1)
     alarms = [
-        _neighbors_chance(Space.of(both, group)(both), is_new, len(groups), rng) <= _RISK
+        _joint_chance(Space.of(both, group)(both), is_new, len(groups), rng) <= _RISK
         for group in groups
     ]
     odd = {span.name for span in plain if len(plain) * _column_chance(both, span, is_new) <= _RISK}
@@ -64,12 +64,13 @@ def _column_chance(both: Matrix, span: Span, is_new: np.ndarray) -> float:
     return float(2 * tails.min() * len(tails))
 
 
-def _neighbors_chance(
+def _joint_chance(
     points: np.ndarray, is_new: np.ndarray, tests: int, rng: np.random.Generator
 ) -> float:
-    """How often shuffled rows cling together or stand alone as the new ones do, times `tests`.
+    """How often shuffled rows stand out as much as the new ones do, times `tests`.
 
-    A new kind of row shows as the first if it is common, and as the second if it is not.
+    Rows of a new kind cling together if they are many, stand alone if they are few, and shift the
+    mean if they are scattered among the others.
     """
     neighbors, distances = build_index(points, exact=True).search(points, _NEIGHBORS + 1)
     rows = np.repeat(np.arange(len(points)), neighbors.shape[1])
@@ -80,5 +81,6 @@ def _neighbors_chance(
     choices -= is_new.mean()
     together = ((links @ choices) * choices).sum(axis=0)
     alone = rankdata(distances.sum(axis=1)) ** 2 @ choices
-    scores = np.max([(s - s.mean()) / (s.std() + 1e-9) for s in (together, alone)], axis=0)
+    shifted = np.linalg.norm(points.T.astype("f4") @ choices, axis=0)
+    scores = np.max([(s - s.mean()) / (s.std() + 1e-9) for s in (together, alone, shifted)], axis=0)
     return float(tests * np.mean(scores >= scores[0] - 1e-9))
