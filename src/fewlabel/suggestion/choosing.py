@@ -14,8 +14,11 @@ from fewlabel.errors import check_number
 from fewlabel.graph.building import check_graph
 from fewlabel.process import settings_kept
 from fewlabel.representation.core import Core
+from fewlabel.suggestion.finding import Space, joined_words, likeness
 from fewlabel.suggestion.pool import Pool
-from fewlabel.targets.labels import Labels, as_vector, is_labeled, settle_marker
+from fewlabel.suggestion.remaining import Bands, Remaining, remaining
+from fewlabel.targets.labels import Labels, as_vector, is_labeled, plain_values, settle_marker
+from fewlabel.targets.names import class_position
 
 _EXPLORED = 40
 _MOST_DRAWN = 20
@@ -29,6 +32,7 @@ def suggest(
     y: Any = None,
     rows: int = 20,
     *,
+    find: Any = None,
     graph: Any = None,
     exclude: Sequence[int] | np.ndarray = (),
     text_model: str | None = TEXT_MODEL,
@@ -48,6 +52,9 @@ def suggest(
         As for `AutoClassifier.fit`. y may be None, or hold no label at all.
     rows : int
         How many to give, or fewer if fewer are left.
+    find : class or None
+        Give instead the rows most likely to be of this class, the likeliest first. One labeled row
+        of it is enough, and no other class needs a label.
     exclude : list of int
         Rows not to give, such as those that someone is already working on.
     text_model, features, unlabeled, random_state
@@ -58,6 +65,8 @@ def suggest(
     >>> X = [[0.0], [0.1], [0.2], [9.0], [9.1], [9.2]]
     >>> sorted(suggest(X, rows=2, random_state=0).tolist())
     [1, 4]
+    >>> suggest(X, [None] * 5 + ["far"], rows=2, find="far", random_state=0).tolist()
+    [4, 3]
     """
     check_number("rows", rows, 1, whole=True)
     model = AutoClassifier(
@@ -67,15 +76,19 @@ def suggest(
         unlabeled=unlabeled,
         random_state=random_state,
     )
-    return choose(model, X, y, rows, graph, exclude).rows
+    return choose(model, X, y, rows, graph, exclude, find=find).rows
 
 
 @dataclass(frozen=True)
 class Choice:
-    """The rows to ask about, and the mask of those among them that were drawn at random."""
+    """The rows to ask about, and the mask of those among them that were drawn at random.
+
+    In a hunt, `left` counts the class among all unlabeled rows: these and the excluded ones too.
+    """
 
     rows: np.ndarray
     random: np.ndarray
+    left: Remaining | None = None
 
 
 def choose(
@@ -86,17 +99,28 @@ def choose(
     graph: Any,
     exclude: Sequence[int] | np.ndarray,
     sampled: Any = None,
+    find: Any = None,
 ) -> Choice:
     """As `suggest`, with a warm `model`. `sampled` is as for its `fit`."""
     X = neighborhoods(check_graph(graph)) if X is None and graph is not None else X
     y = np.full(np.shape(X)[0], np.nan) if y is None else as_vector(y, X)
     check_consistent_length(X, y)
-    labeled = is_labeled(y, settle_marker(y, model.unlabeled))
+    # Beside 1 alone, -1 is mostly a class. In a hunt for 1, that would leave no row to search.
+    is_marked = find == 1 and str(model.unlabeled) == "auto" and set(y.tolist()) == {-1, 1}
+    labeled = is_labeled(y, -1 if is_marked else settle_marker(y, model.unlabeled))
     taken = labeled.copy()
     taken[np.asarray(exclude, int)] = True
+    rng = np.random.default_rng(check_random_state(model.random_state).randint(2**31))
+    if find is not None:
+        sought = _one_against_the_rest(y, labeled, find)
+        if labeled.all():
+            return Choice(np.arange(0), np.zeros(0, bool), Remaining(0, 0, 0))
+        scores, free = hunt(model, X, sought, graph, rng), np.flatnonzero(~taken)
+        chosen = free[np.argsort(-scores[free], kind="stable")[:rows]]
+        left = remaining(Bands.of(scores, sought, sampled))
+        return Choice(chosen, np.zeros(len(chosen), bool), left)
     if taken.all():
         return Choice(np.arange(0), np.zeros(0, bool))
-    rng = np.random.default_rng(check_random_state(model.random_state).randint(2**31))
     if len(set(y[labeled].tolist())) > 1:
         core = model.fit(X, y, graph=graph, sampled=sampled)._memory().core
         assert isinstance(core, Core)
@@ -109,6 +133,26 @@ def choose(
     rest = rng.permutation(pool.free)[: pool.left]  # Only if too few rows differ.
     chosen = pool.rows[np.array([*pool.chosen, *rest, *pool.drawn], int)]
     return Choice(chosen, np.isin(chosen, pool.rows[pool.drawn]))
+
+
+def _one_against_the_rest(y: np.ndarray, labeled: np.ndarray, name: Any) -> Labels:
+    """Labels in which the class of this `name` is 1, and every other is 0."""
+    classes, given = np.unique(plain_values(y[labeled]), return_inverse=True)
+    codes = np.full(len(y), -1)
+    codes[labeled] = given == class_position(name, classes.tolist())
+    return Labels(np.arange(2), codes)
+
+
+def hunt(
+    model: AutoClassifier, X: Any, sought: Labels, graph: Any, rng: np.random.Generator
+) -> np.ndarray:
+    """The `likeness` of all rows of X to class 1, as a warm `model` reads them."""
+    links = None if graph is None else check_graph(graph, len(sought.codes))
+    # A hunt's labels lie all over the table. A core without them lasts from one step to the next.
+    core = model.core_of(model._read(X, sought), sought.without(sought.labeled))
+    key = "joined words", model._memory().digest
+    joined = core.table.made.once(key, lambda: joined_words(X, model.encoder_))
+    return likeness(Space(core, joined, links), sought, rng)
 
 
 def _follow_model(pool: Pool, model: AutoClassifier, n_taken: int, n_unlabeled: int) -> None:

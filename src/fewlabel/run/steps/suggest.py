@@ -61,6 +61,7 @@ def suggest(
         problem.links,
         list(problem.asked),
         list(problem.sampled),
+        code,
     )
     chosen = choice.rows
     if not len(chosen):
@@ -77,7 +78,7 @@ def suggest(
         store.drawn += compress(keys, choice.random)
         store.write(draft)
         remembering.keep(model, draft)
-    left = getattr(choice, "left", None)
+    left = choice.left
     result = Suggestion(
         sheet=str(folder.path / sheet),
         rows=len(rows),
