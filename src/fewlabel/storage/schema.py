@@ -125,7 +125,8 @@ TYPES = {
     "Centered": Stored("representation.representation:Centered", "step center spread"),
     "Neighbors": Stored("representation.views:Neighbors", "graph"),
     "Vote": Stored(
-        "auto.vote:Vote", "scorers gains biases weights sharpness offsets temperature pooling floor"
+        "auto.vote:Vote",
+        "scorers gains biases weights sharpness offsets temperature pooling floor lifts",
     ),
     # Columns and scales
     "Category": Stored("features.columns:Category", "seen values"),
