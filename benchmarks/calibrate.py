@@ -17,12 +17,13 @@ import torch
 from joblib import Memory, Parallel, delayed
 from sklearn.linear_model import LogisticRegression
 
-from benchmarks.cases import NAMES, cases_of, suggested_cases_of
+from benchmarks.cases import NAMES, cases_of, scarce_cases_of, suggested_cases_of
 from benchmarks.common import parser
 from fewlabel.auto import constants, estimate, habits, weighing
 from fewlabel.auto.constants import Table
 from fewlabel.auto.evidence import PLACEMENT
 
+SKEW = "skew", "thin skew"
 CONTEXT = "always", "labels", "classes", "ease", *habits.HABITS
 SIGNS = (
     *CONTEXT[:4], *PLACEMENT, "equal counts", "unequal counts", "counts against even",
@@ -39,6 +40,8 @@ IMPORTANCE = {
     "each": (0.3, 0.3),
     "one-sided": (0.3, 0.2),
     "suggested": (0.3, 0.1),
+    "scarce": (0.8, 0.5),
+    "scarce, suggested": (0.5, 0.5),
     **dict.fromkeys(["even", "unseen", "single"], (0.3, 0.2)),
 }
 UNITS, BATCH, ESTIMATE_STEPS = 10, 8, 1500
@@ -120,7 +123,7 @@ def true_habit(case):
     is_even = np.abs(shares - shares.mean()).sum() / 2 < 0.06 + 0.4 * np.sqrt(
         len(shares) / len(case.answers)
     )
-    named = {"one-sided": "side", "suggested": "chosen"}.get(case.habit)
+    named = "chosen" if "suggested" in case.habit else {"one-sided": "side"}.get(case.habit)
     uneven = "quota" if case.habit in ("each", "even", "single") else "sample"
     return list(habits.HABITS).index(named or ("even" if is_even else uneven))
 
@@ -146,7 +149,10 @@ def case_loss(case, tables, usual, rng):
     )
     shares, habit = torch.tensor(true_shares(case)), true_habit(case)
     for reading, strictness in ((found.first, 0.02), (found.reading, 0.12)):
-        loss = loss + strictness * (reading.shares - shares).abs().sum()
+        miss = (reading.shares - shares).abs().sum()
+        if "scarce" in case.habit:  # A point of the table is then a large part of a class.
+            miss = miss + (reading.shares / shares).log().abs().max()
+        loss = loss + strictness * miss
         loss = loss - 0.03 * torch.log(reading.habits[habit] + 1e-6)
     # Small tables are noisy, and are not what the default is for.
     return weight * np.sqrt(min(1, len(case.answers) / 500)) * loss
@@ -154,13 +160,30 @@ def case_loss(case, tables, usual, rng):
 
 def fit_weighing(cases, epochs):
     members = sorted({name for case in cases for name in case.evidence.members})
-    start, tables = (starting_point([*members, weighing.NEWCOMER]) for _ in range(2))
+    return descend(cases, starting_point([*members, weighing.NEWCOMER]), epochs)
+
+
+def fit_skew(cases, tables, epochs):
+    """Further columns for skewed labels. All others stay, so no other fit pays for these."""
+    start, free = {}, {}
+    for name, each in tables.items():
+        added = SKEW if "labels" in each.columns else ()
+        values = np.pad(each.values, [(0, 0), (0, len(added))])
+        start[name] = Table(each.rows, (*each.columns, *added), torch.tensor(values))
+        free[name] = torch.tensor([column in SKEW for column in start[name].columns])
+    skewed = [case for case in cases if habits.skew_signs(case.evidence.counts)["skew"]]
+    return descend(skewed, start, epochs, free)
+
+
+def descend(cases, start, epochs, free=None):
+    """`free` masks the values that may move, by table. By default all may."""
+    tables = {name: replace(each, values=each.values.clone()) for name, each in start.items()}
     rates = {
         name: 0.04 if "habits" in name else 0.02 if name in ("members", "gains") else 0.01
         for name in tables
     }
     decays = {name: 5e-5 if "habits" in name else 2e-4 for name in tables}
-    decays["members"] = torch.tensor([1e-4] + [5e-4] * (len(CONTEXT) - 1))
+    decays["members"] = torch.tensor([1e-4] + [5e-4] * (len(start["members"].columns) - 1))
     groups = [{"params": [t.values.requires_grad_()], "lr": rates[n]} for n, t in tables.items()]
     optimizer, steps = torch.optim.Adam(groups, betas=(0.9, 0.99)), epochs * len(cases) // BATCH
     schedule = torch.optim.lr_scheduler.LambdaLR(optimizer, lambda i: min(1, 1.5 * (1 - i / steps)))
@@ -173,6 +196,8 @@ def fit_weighing(cases, epochs):
                 case_loss(cases[number], tables, usual, rng).backward()
             moves = (decays[n] * (t.values - start[n].values) ** 2 for n, t in tables.items())
             (BATCH * sum(each.sum() for each in moves)).backward()
+            for name, mask in (free or {}).items():
+                tables[name].values.grad *= mask
             torch.nn.utils.clip_grad_norm_(
                 [t.values for t in tables.values()], 10, error_if_nonfinite=True
             )
@@ -289,9 +314,10 @@ def write(tables):
 
 def calibrate(cases, epochs):
     torch.set_num_threads(1)
-    tables = fit_weighing(cases, epochs)
-    found = list(outcomes(cases, tables))
-    return tables | fit_estimate(cases, found) | fit_slips(cases, found)
+    usual = [case for case in cases if "scarce" not in case.habit]
+    tables = fit_skew(cases, fit_weighing(usual, epochs), epochs)
+    estimates = fit_estimate(cases, list(outcomes(cases, tables)))
+    return tables | estimates | fit_slips(usual, list(outcomes(usual, tables)))
 
 
 if __name__ == "__main__":
@@ -301,7 +327,9 @@ if __name__ == "__main__":
     options.add_argument("--epochs", type=int, default=12)
     arguments = options.parse_args()
     warnings.simplefilter("ignore")
-    makers = map(Memory(arguments.cache, verbose=0).cache, (cases_of, suggested_cases_of))
+    makers = map(
+        Memory(arguments.cache, verbose=0).cache, (cases_of, suggested_cases_of, scarce_cases_of)
+    )
     parts = Parallel(-1)(delayed(make)(name, arguments.data) for make in makers for name in NAMES)
     cases = [case for part in parts for case in part]
     tables = calibrate(cases, arguments.epochs)

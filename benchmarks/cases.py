@@ -16,7 +16,7 @@ from sklearn.decomposition import PCA
 
 from benchmarks.commands import synthetic
 from benchmarks.common import citation_graph, read_table
-from benchmarks.labeling import Table
+from benchmarks.labeling import ROWS, Table
 from fewlabel.auto.classifier import AutoClassifier, Memory
 from fewlabel.auto.evidence import Evidence
 from fewlabel.auto.polling import poll
@@ -230,4 +230,39 @@ def suggested_cases_of(name, data):
             if (done in (2, 3, 5) or table.n_classes > 20) and _can_teach(y):
                 memory.core, case = as_case(name, "suggested", memory.core, memory.parts, table, y)
                 found.append(case)
+    return found
+
+
+def with_scarce(table, scarce, share, merged):
+    """The class `scarce` cut to this share. The others are one class if they are `merged`."""
+    others = np.flatnonzero(table.truth != scarce)[:ROWS]
+    own = np.flatnonzero(table.truth == scarce)[: round(len(others) * share / (1 - share))]
+    table = table.take(np.sort(np.r_[others, own]))
+    return Table(table.frame, (table.truth == scarce).astype(int)) if merged else table
+
+
+def scarce_cases_of(name, data):
+    """With one class cut to between 1% and 6%, under uniform labels and those of `suggest`."""
+    if name in (*MANY.split(), "cora", "sms_spam"):  # The last is the test of these cases.
+        return []
+    whole, rng, found = load(name, data)[0], np.random.default_rng(zlib.crc32(name.encode())), []
+    for is_suggested in (False, True) if len(whole.truth) >= 700 else ():
+        merged = whole.n_classes > 7 or rng.random() < 0.4
+        share = 0.01 * 6 ** rng.random()
+        table = with_scarce(whole, rng.integers(whole.n_classes), share, merged)
+        if np.bincount(table.truth).min() < 8:
+            continue
+        model = AutoClassifier(warm_start=True, random_state=0)
+        model.remember(memory := Memory())
+        parts = TableEncoder().fit(table.frame).parts(table.frame)
+        counts = np.minimum(30 * 9 ** rng.random(5 - 2 * is_suggested), len(table.truth) / 3)
+        each = [("scarce", table.uniform(int(n), rng.integers(100, 2**31))) for n in counts]
+        y = table.uniform(20, rng.integers(100, 2**31))
+        for done in range(4 * is_suggested):
+            rows = choose(model, table.frame, y, 25, None, ()).rows
+            y[rows] = table.truth[rows]
+            each += [("scarce, suggested", y.copy())] * (done % 2)
+        for habit, y in each:
+            memory.core, case = as_case(name, habit, memory.core, parts, table, y, most=1000)
+            found.append(case)
     return found

@@ -6,7 +6,7 @@ vote's doubt, the held-out labels, the members' disagreement, and how the labels
 """
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -67,6 +67,19 @@ class Estimate:
     unseen: float
     misplaced: float
     temperature: float
+
+    def logits(self, weighing: Weighing) -> np.ndarray:
+        """Those of the open rows, at this temperature."""
+        return self.temperature * below_peak(weighing.open)
+
+    def cost(self, weighing: Weighing, classes: np.ndarray) -> float:
+        """How many more of the open rows are wrong with these classes than with the likeliest."""
+        chances = softmax(self.logits(weighing))
+        return float(np.mean(chances.max(axis=1) - chances[np.arange(len(classes)), classes]))
+
+    def raised(self, by: float) -> "Estimate":
+        error, low, high = (min(1.0, each + by) for each in (self.error, self.low, self.high))
+        return replace(self, error=error, low=low * (self.low > 0), high=high)
 
 
 def estimate_error(

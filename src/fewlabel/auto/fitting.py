@@ -13,6 +13,7 @@ from fewlabel.auto.estimate import Estimate, HeldOut, estimate_error, slip_signs
 from fewlabel.auto.evidence import Evidence
 from fewlabel.auto.known import Known
 from fewlabel.auto.labeler import Labeler
+from fewlabel.auto.lifting import learn_lifts
 from fewlabel.auto.polling import Poll, poll
 from fewlabel.auto.summary import Summary, SuspectLabel
 from fewlabel.auto.task import Member, Role
@@ -86,13 +87,28 @@ def fit_vote(
 def _settle(polled: Poll, roles: set[Role], known: Known) -> _Settled:
     candidates = np.flatnonzero([member.role in roles for member in polled.members])
     evidence = polled.evidence if len(roles) == len(Role) else polled.evidence.of(candidates)
-    weighing = known.hold(weigh(evidence, fitted(), known.correct))
-    held_out = HeldOut.of(weighing.judged, evidence.truth)
-    estimate = estimate_error(evidence, weighing, held_out, fitted())
+    weighing, held_out, estimate = _judge(evidence, known)
+    logits = estimate.logits(weighing)
+    lifts = learn_lifts(logits, weighing.shares)
+    estimate = estimate.raised(estimate.cost(weighing, np.argmax(logits + lifts, axis=1)))
     kept = np.flatnonzero(weighing.weights)
     vote = _vote(polled, candidates[kept], weighing.weights[kept], weighing.gains[kept], weighing)
-    vote = replace(vote, temperature=estimate.temperature)
+    vote = replace(vote, temperature=estimate.temperature, lifts=lifts)
     return _Settled(vote, candidates[kept], evidence, weighing, held_out, estimate)
+
+
+def _judge(evidence: Evidence, known: Known) -> tuple[Weighing, HeldOut, Estimate]:
+    weighing = known.hold(weigh(evidence, fitted(), known.correct))
+    held_out = HeldOut.of(weighing.judged, evidence.truth)
+    return weighing, held_out, estimate_error(evidence, weighing, held_out, fitted())
+
+
+def _clash(full: _Settled, known: Known) -> float:
+    """The errors that the stated shares add, in the eyes of a vote that was not told of them."""
+    if np.isnan(known.stated).all():
+        return 0.0
+    weighing, _, estimate = _judge(full.evidence, replace(known, stated=known.stated * np.nan))
+    return estimate.cost(weighing, full.weighing.open.argmax(axis=1))
 
 
 def _vote(
@@ -138,7 +154,7 @@ def _summarize(
     share, guessing = len(unfamiliar) / max(1, len(labels.unlabeled)), 1 - 1 / len(names)
     weights = zip(full.vote.weights.tolist(), full.members, strict=True)
     # Rows that are moved against the evidence are wrong, unless the user knows better.
-    clash = max(0.0, known.clash(full.weighing, estimate.misplaced))
+    clash = _clash(full, known)
     error, high = max(estimate.error, clash), min(1.0, estimate.high + clash)
     return Summary(
         estimated_error=(1 - share) * error + share * max(guessing, error),

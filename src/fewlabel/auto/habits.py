@@ -26,6 +26,8 @@ HABITS = {
     "chosen": "The labeled rows were chosen for being typical or hard.",
 }
 _EM_STEPS = 8
+_SKEWED = 0.1
+"""Labels are skewed once all classes but the largest have less than this share of them."""
 
 
 @dataclass(frozen=True)
@@ -91,7 +93,7 @@ def read_labels(
         "labels": math.log(n_labels / 60),
         "classes": math.log(n_classes / 3),
         "ease": 2 * separation.correlation(n_classes) ** 2 - 1,
-    }
+    } | skew_signs(counts)
     signs = context | dict(zip(PLACEMENT, evidence.placement, strict=True))
     signs |= {
         "equal counts": np.exp(-4 * surprise(seen, even)),
@@ -114,6 +116,13 @@ def read_labels(
     shares = softmax(logits)
     doubt = sum(np.abs(estimates[name] - shares).sum() for name in ("em", "moments", "members")) / 6
     return Reading(habits, context, shares, doubt)
+
+
+def skew_signs(counts: Any) -> dict[str, Any]:
+    """These are 0 unless one class has nearly all labels, which leaves few to judge the rest by."""
+    others = float(counts.sum() - counts.max())
+    skew = max(0.0, math.log(_SKEWED * float(counts.sum()) / others))
+    return {"skew": skew, "thin skew": skew / others}
 
 
 def centered_log(shares: Any) -> Any:

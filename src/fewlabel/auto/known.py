@@ -32,11 +32,6 @@ class Known:
         unstated, worth = 1 - np.nansum(self.stated), self._worth(miss)
         return float(unstated * miss * np.sqrt(worth / (worth + self.sampled.sum())))
 
-    def clash(self, weighing: Weighing, miss: float) -> float:
-        """How much of the table the stated shares move, beyond thrice the expected `miss`."""
-        own = weighing.first.shares
-        return float(np.abs(with_stated(own, self.stated) - own).sum() / 2 - 3 * miss)
-
     def hold(self, weighing: Weighing) -> Weighing:
         """Move the vote until the stated classes have their shares of its predictions."""
         is_stated, moves = ~np.isnan(self.stated), np.zeros(len(self.stated))

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from fewlabel.auto.lifting import lifted
 from fewlabel.auto.task import Scorer
 from fewlabel.representation.representation import Rows
 
@@ -30,7 +31,8 @@ class Vote:
 
     The vote's logits are `offsets`, plus `sharpness` times the logarithm of the members' mean
     probability, plus `pooling` times their mean logits. `temperature` then scales those, so that
-    the mean doubt of the probabilities is the estimated error.
+    the mean doubt of the probabilities is the estimated error. `lifts` let small classes win
+    some rows; see `lifted`.
     """
 
     scorers: tuple[dict[str, Scorer], ...]
@@ -42,6 +44,7 @@ class Vote:
     temperature: float = 1.0
     pooling: float = 0.0
     floor: float = 1e-3
+    lifts: np.ndarray | float = 0.0
 
     @property
     def views(self) -> set[str]:
@@ -59,4 +62,4 @@ class Vote:
             mean, pooled = mean + weight * softmax(logits), pooled + weight * logits
         logits = self.sharpness * np.log(mean + self.floor / len(self.offsets))
         logits = self.temperature * (logits + self.pooling * pooled + self.offsets)
-        return softmax(below_peak(logits))
+        return softmax(lifted(below_peak(logits), self.lifts))
