@@ -26,8 +26,8 @@ HABITS = {
     "chosen": "The labeled rows were chosen for being typical or hard.",
 }
 _EM_STEPS = 8
-_SKEWED = 0.1
-"""Labels are skewed once all classes but the largest have less than this share of them."""
+_SKEWED = 0.2
+"""Labels are skewed once a class has less than this share of the mean count."""
 
 
 @dataclass(frozen=True)
@@ -119,10 +119,10 @@ def read_labels(
 
 
 def skew_signs(counts: Any) -> dict[str, Any]:
-    """These are 0 unless one class has nearly all labels, which leaves few to judge the rest by."""
-    others = float(counts.sum() - counts.max())
-    skew = max(0.0, math.log(_SKEWED * float(counts.sum()) / others))
-    return {"skew": skew, "thin skew": skew / others}
+    """These are 0 unless a class has far fewer labels than others, and so few to be judged by."""
+    fewest = float(counts.min())
+    skew = max(0.0, math.log(_SKEWED * float(counts.mean()) / fewest))
+    return {"skew": skew, "thin skew": skew / fewest}
 
 
 def centered_log(shares: Any) -> Any:
