@@ -25,6 +25,21 @@ class MissingExtra(InputError, ImportError):
         super().__init__(f"{need}. Run: pip install 'fewlabel[{extra}]'")
 
 
+def explain(error: BaseException) -> str:
+    """Any error, for a user."""
+    if isinstance(error, MemoryError):
+        return f"The table does not fit in memory. {PARTITIONS}"
+    if isinstance(error, OSError):
+        place = f" ({error.filename})" if error.filename else ""
+        return (
+            f"{error.strerror or error}{place}. Check the path, its permissions and the free "
+            "space, and close any program that has the file open."
+        )
+    if isinstance(error, InputError):
+        return str(error)
+    return f"fewlabel failed ({type(error).__name__}: {error}). No saved answer is lost."
+
+
 def check_choice(name: str, value: object, choices: Collection[str]) -> None:
     if not isinstance(value, str) or value not in choices:
         raise InputError(f"{name} is {value!r}; choose one of {', '.join(choices)}.")

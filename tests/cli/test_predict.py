@@ -58,6 +58,8 @@ def test_a_run_stored_in_format_1_opens_whole(run):
     stored = pl.read_csv("plants.fewlabel/labeled.csv").filter(fewlabel_source="predicted")
     stored.write_csv("new.csv")
     run("predict plants.fewlabel new.csv")
-    assert_frame_equal(pl.read_csv("new.labeled.csv").drop("fewlabel_unfamiliar"), stored, abs_tol=2e-4)
+    assert_frame_equal(
+        pl.read_csv("new.labeled.csv").drop("fewlabel_unfamiliar"), stored, abs_tol=2e-4
+    )
     assert "checked 40 random rows" in run("certify plants.fewlabel").stdout
     assert "from 59 labels" in run("label plants.csv --target species --text-model none").stdout

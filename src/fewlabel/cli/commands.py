@@ -1,13 +1,15 @@
 """The commands. Each calls one method of `Run`, which loads late so that --help is quick."""
 
+import webbrowser
 from pathlib import Path
+from threading import Thread
 from typing import Annotated, Any
 
 from typer import Argument, Exit, Option, Typer, echo
 
 import fewlabel
 from fewlabel.cli import summaries
-from fewlabel.cli.console import perform
+from fewlabel.cli.console import explained, perform, show_warnings
 from fewlabel.cli.options import (
     Encoding,
     Folder,
@@ -93,6 +95,31 @@ def suggest(
     """Add a sheet of the rows most worth labeling."""
     with perform(summaries.suggested, as_json) as show:
         show(_run(request, out, scheduler).suggest_sheet(rows, form, find=find))
+
+
+@app.command()
+@reads_source()
+def serve(
+    request: Request,
+    port: Annotated[
+        int | None, Option(help="By default, a free one.", min=0, max=65_535, metavar="N")
+    ] = None,
+    browser: Annotated[bool, Option(help="Open the page in your browser.")] = True,
+    out: Out = None,
+) -> None:
+    """Label, audit and review in your browser."""
+
+    def announce(link: str) -> None:
+        echo(link)
+        echo("Open this link, and keep it to yourself. Press Ctrl+C here to stop.", err=True)
+        if browser:
+            Thread(target=webbrowser.open, args=[link], daemon=True).start()
+
+    with explained():
+        from fewlabel.web.server import serve
+
+        show_warnings()
+        serve(_run(request, out), request.path.resolve().name, request.target, port, announce)
 
 
 @app.command()

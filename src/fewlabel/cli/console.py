@@ -3,6 +3,7 @@
 import json
 import logging
 import sys
+import traceback
 import warnings
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager
@@ -12,24 +13,20 @@ from typing import Any
 
 from typer import Exit, echo
 
-from fewlabel.errors import PARTITIONS, InputError
+from fewlabel.errors import InputError, explain
 
 
 @contextmanager
 def perform(
     describe: Callable[[Any], Iterable[str]], as_json: bool = False
 ) -> Iterator[Callable[[Any], None]]:
-    """Show a step's progress, and then its notes and result. A user's mistake becomes a message."""
+    """Show a step's progress, and then its notes and result."""
     for stream in (sys.stdout, sys.stderr):  # A code page may lack a character of a class's name.
         if isinstance(stream, TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")
     results: list[Any] = []
-    try:
-        with _progress(), warnings.catch_warnings(record=True) as caught:
-            yield results.append
-    except (InputError, OSError, MemoryError) as error:
-        echo(f"Error: {printable(_explain(error))}", err=True)
-        raise Exit(1) from None
+    with explained(), _progress(), warnings.catch_warnings(record=True) as caught:
+        yield results.append
     (result,) = results
     notes = [*getattr(result, "notes", []), *(str(warning.message) for warning in caught)]
     for note in dict.fromkeys(notes):
@@ -38,21 +35,19 @@ def perform(
     echo(json.dumps(result, indent=2, default=asdict) if as_json else "\n".join(lines))
 
 
+@contextmanager
+def explained() -> Iterator[None]:
+    """A user's mistake becomes a message."""
+    try:
+        yield
+    except (InputError, OSError, MemoryError) as error:
+        echo(f"Error: {printable(explain(error))}", err=True)
+        raise Exit(1) from None
+
+
 def printable(text: str) -> str:
     """Users' text with its control characters spelled out, so that it cannot drive the terminal."""
     return "".join(c if c.isprintable() else repr(c)[1:-1] for c in text)
-
-
-def _explain(error: Exception) -> str:
-    if isinstance(error, MemoryError):
-        return f"The table does not fit in memory. {PARTITIONS}"
-    if isinstance(error, OSError):
-        place = f" ({error.filename})" if error.filename else ""
-        return (
-            f"{error.strerror or error}{place}. Check the path, its permissions and the free "
-            "space, and close any program that has the file open."
-        )
-    return str(error)
 
 
 class _Progress(logging.Handler):
@@ -67,6 +62,13 @@ class _Progress(logging.Handler):
             self.show(printable(record.getMessage()))
         else:
             print(f"Note: {printable(record.getMessage())}", file=sys.stderr)
+            if record.exc_info:
+                traceback.print_exception(*record.exc_info)
+
+
+def show_warnings() -> None:
+    """For a command that runs until it is stopped, and shows its progress elsewhere."""
+    logging.getLogger("fewlabel").addHandler(_Progress(lambda _: None))
 
 
 @contextmanager

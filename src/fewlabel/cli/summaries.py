@@ -68,39 +68,15 @@ def answered(answers: list[dict[str, str | None]]) -> Iterator[str]:
 
 def planned(draw: Draw) -> Iterator[str]:
     yield f"An audit would check {draw.rows:,} of the {draw.predicted_rows:,} predictions."
-    yield from _provable(draw)
+    yield from wording.provable(draw)
 
 
 def drawn(draw: Draw) -> Iterator[str]:
     yield f"Drew {draw.rows:,} of the {draw.predicted_rows:,} predictions at random."
-    yield from _provable(draw)
+    yield from wording.provable(draw)
     yield from ["", f"Fill in the column {draw.target!r} of {draw.sheet}"]
     yield "Do not look at the predictions, and skip no row: a blank or unsure one counts as wrong."
     yield f"Then run: fewlabel certify {_folder(Path(draw.sheet).parent)}"
-
-
-def _provable(draw: Draw) -> Iterator[str]:
-    tolerance, which = f"{100 * draw.max_error:g}%", "none"
-    if draw.best_found is not None:
-        yield (
-            f"If none is wrong, that proves that at least {wording.at_least(draw.best_found)} of "
-            f"the rows of {draw.aimed_at!r} were found. More rows can prove more."
-        )
-        which = f"none of the {draw.uniform_rows:,} that are drawn evenly"
-    best = wording.at_most(draw.best_bound)
-    yield f"If {which} is wrong, that proves an error of at most {best}."
-    yield (
-        f"With up to {draw.errors_allowed:,} wrong, all are accepted at your tolerance of "
-        f"{tolerance}. With more, the most confident ones may still be."
-    )
-    yield f"That tolerance needs at least {draw.least_rows:,} checked rows."
-    if draw.estimated_error is not None:
-        need = (
-            f"about {draw.rows_needed:,} rows give an even chance to accept all"
-            if draw.rows_needed
-            else "expect only the most confident rows to be accepted"
-        )
-        yield f"At the estimated error of {wording.percent(draw.estimated_error)}, {need}."
 
 
 def certified(result: Guarantee) -> Iterator[str]:

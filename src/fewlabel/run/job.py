@@ -123,16 +123,16 @@ class Run:
         """
         if not hasattr(answers, "items"):
             raise InputError("answers must be a dict from each row's fewlabel_key to its label.")
-        name = _login() if by is None else str(by)
-        self._step(lambda folder, _: answer.answer(folder, dict(answers.items()), name))
+        name = login() if by is None else str(by)
+        self.step(lambda folder, _: answer.answer(folder, dict(answers.items()), name))
 
     def answers(self) -> Frame:
         """A frame of every answer so far, with who gave it and when."""
-        return self._as_frame(self._step(lambda folder, _: answer.list_answers(folder)))
+        return self._as_frame(self.step(lambda folder, _: answer.list_answers(folder)))
 
     def withdraw(self, by: str) -> int:
         """Take back the answers of a person, or of a sheet that is gone. Gives their number."""
-        return self._step(lambda folder, _: answer.withdraw(folder, str(by)))
+        return self.step(lambda folder, _: answer.withdraw(folder, str(by)))
 
     def label(self, *, abandon_audit: bool = False, probabilities: bool = False) -> LabelSummary:
         """Learn from all labels and answers, and write every row with its label.
@@ -141,7 +141,7 @@ class Run:
         """
         from fewlabel.run.steps.label import label  # Only the steps that fit load scikit-learn.
 
-        return self._step(label, self._memory, abandon_audit, probabilities, reads_source=True)
+        return self.step(label, self._memory, abandon_audit, probabilities, reads_source=True)
 
     def labeled(self) -> Frame:
         """The labeled table as a frame. A pandas source keeps its index and its types."""
@@ -150,7 +150,7 @@ class Run:
             output = Path(summary_of(folder).output)
             return read_output(output, folder.fitted_source, self._frame)
 
-        return self._step(read)
+        return self.step(read)
 
     def audit(self, rows: int = 300, max_error: float = 0.1, *, aim: Any = None) -> Frame:
         """A frame of random predicted rows for a person to label, without their predictions.
@@ -169,14 +169,14 @@ class Run:
 
     def audit_plan(self, rows: int = 300, max_error: float = 0.1, *, aim: Any = None) -> Draw:
         """What that many rows could prove, with no draw made."""
-        return self._step(audit.plan, audit.Wish(rows, max_error, _class_name(aim)))
+        return self.step(audit.plan, audit.Wish(rows, max_error, _class_name(aim)))
 
     def certify(self, max_error: float | None = None) -> Guarantee:
         """Turn the audit's answers into a guarantee, and mark the accepted rows.
 
         A `max_error` other than the audit's own gets a more cautious bound that holds for any.
         """
-        return self._step(certify.certify, max_error)
+        return self.step(certify.certify, max_error)
 
     def review(self, rows: int | None = None) -> Frame:
         """A frame of the doubted labels and the unaccepted rows that no one has reviewed yet.
@@ -225,10 +225,10 @@ class Run:
 
         if isinstance(new, str | os.PathLike):
             arguments = Path(new), out and Path(out), encoding, sheet, probabilities
-            return self._step(predict, *arguments, with_rows=False)
+            return self.step(predict, *arguments, with_rows=False)
         with TemporaryDirectory() as place:
             (frame := OwnFrame.of(new)).save(file := Path(place, "frame.parquet"))
-            kind = self._step(lambda folder, _: label_type(folder), with_rows=False)
+            kind = self.step(lambda folder, _: label_type(folder), with_rows=False)
             output = Path((result := self.predict(file, out, probabilities=probabilities)).output)
             self.notes = [result.verdict] * (result.drifted is not False) + result.notes
             return read_output(output, Source(output, ""), frame, kind)
@@ -249,26 +249,28 @@ class Run:
 
         check_number("rows", rows, 1, whole=True)
         arguments = self._memory, int(rows), _class_name(find), form
-        suggested = self._step(suggest, *arguments, reads_source=True)
+        suggested = self.step(suggest, *arguments, reads_source=True)
         return replace(suggested, result=self._noted(suggested.result))
 
     def _audit(self, rows: int, max_error: float, aim: Any, form: str | None) -> Drawn:
-        drawn = self._step(audit.audit, audit.Wish(rows, max_error, _class_name(aim)), form)
+        drawn = self.step(audit.audit, audit.Wish(rows, max_error, _class_name(aim)), form)
         return replace(drawn, result=self._noted(drawn.result))
 
     def _review(self, rows: int | None, form: str | None) -> Reviewed:
         if rows is not None:
             check_number("rows", rows, 1, review.MOST_ROWS, whole=True)
-        reviewed = self._step(review.review, rows, form)
+        reviewed = self.step(review.review, rows, form)
         return replace(reviewed, result=self._noted(reviewed.result))
 
-    def _step(
+    def step(
         self,
         step: Callable[..., Result],
         *arguments: Any,
         with_rows: bool = True,
         reads_source: bool = False,
     ) -> Result:
+        """Call one of fewlabel's own steps, with the folder open and locked. Not for users."""
+
         def perform(folder: RunFolder) -> Result:
             result = step(folder, spread, *arguments)
             self.notes = list(map(self.phrased, folder.notes))
@@ -299,7 +301,7 @@ def _class_name(name: Any) -> str | None:
     return None if name is None else answer.as_label(name)
 
 
-def _login() -> str:
+def login() -> str:
     try:
         return getuser()
     except (KeyError, OSError):  # A container's user may have no name.

@@ -1,8 +1,8 @@
 """A data set and the answers about its rows, as what an estimator takes."""
 
 from collections import defaultdict
-from collections.abc import Collection
-from dataclasses import dataclass, replace
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any
 
@@ -22,17 +22,22 @@ from fewlabel.run.source.target import class_key, label_texts, read_target
 from fewlabel.run.workers import Map
 from fewlabel.targets.labels import Labels
 
+GAVE = "The answers gave"
+
 
 @dataclass(frozen=True)
 class Problem:
-    """All goes by the rows of `data.cells`. The `sampled` ones among those `asked` were random."""
+    """All goes by the rows of `data.cells`.
+
+    `asked` has the row of each key that was handed out. The `sampled` ones among those were random.
+    """
 
     data: Dataset
     labels: Labels
     source_classes: list[str]
     links: Any
     notes: list[str]
-    asked: Collection[int] = ()
+    asked: Mapping[str, int] = field(default_factory=dict)
     sampled: Collection[int] = ()
 
     @classmethod
@@ -85,9 +90,16 @@ class Problem:
 
 
 def read_problem(
-    folder: RunFolder, answers: Answers, spread: Map, withheld: Collection[str] = ()
+    folder: RunFolder,
+    answers: Answers,
+    spread: Map,
+    withheld: Collection[str] = (),
+    most: int | None = None,
 ) -> Problem:
-    """The rows with `withheld` keys count as asked, but their answers teach nothing."""
+    """The rows with `withheld` keys count as asked, but their answers teach nothing.
+
+    Of the other unlabeled rows, at `most` so many are kept, unless links tie them together.
+    """
     index, keys = answers.store.rows, list(dict.fromkeys([*answers.asked, *withheld]))
     source, sha256 = folder.source, folder.record.source_sha256
     data = read_dataset(source, sha256, index.identities, index.digests(keys), spread)
@@ -96,10 +108,12 @@ def read_problem(
     found = index.find(keys, data, doubted)
     changed = sum(differ(marks[key], index.traces[key].marks) for key in found if key in marks)
     data = data.including(list(found.values()))
+    if most and not source.edges:
+        data = data.thinned(most, list(found.values()))
     rows = dict(zip(found, data.held(list(found.values())).tolist(), strict=True))
     drawn = {*answers.store.drawn}.union(*(audit.uniform_keys for audit in folder.record.audits))
     sampled = [row for key, row in rows.items() if key in drawn]
-    problem = replace(Problem.of(data), asked=list(rows.values()), sampled=sampled)
+    problem = replace(Problem.of(data), asked=rows, sampled=sampled)
 
     by_row, unused, hidden = defaultdict[int, list[Answer]](list), list[Answer](), set(withheld)
     for key, given in answers.store.standing().items():
@@ -128,7 +142,7 @@ def _with_answers(
     data, classes, codes = problem.data, problem.source_classes, problem.labels.codes
     tallied = tally(by_row, classes, data.source)
     new = {row: name for row, name in tallied.labels.items() if codes[row] < 0}
-    notes = [f"The answers gave {counted(len(new), 'label')}."] * bool(new) + tallied.notes
+    notes = [f"{GAVE} {counted(len(new), 'label')}."] * bool(new) + tallied.notes
     key = partial(class_key, keep_case=data.source.keep_case)
     corrected = {
         row: tallied.labels[row]

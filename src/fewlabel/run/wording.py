@@ -6,9 +6,9 @@ from math import ceil, floor
 
 from fewlabel.display import rounded_up
 from fewlabel.errors import counted, listing
-from fewlabel.run.results import ClassFinding, Guarantee, LabelSummary, Prediction
+from fewlabel.run.results import ClassFinding, Draw, Guarantee, LabelSummary, Prediction
 
-_UNSEEN = 0.05
+UNSEEN = 0.05
 _MOST_NAMED = 3
 
 
@@ -70,7 +70,7 @@ def estimate(summary: LabelSummary) -> Verdict:
 
 
 def _cautions(summary: LabelSummary) -> Iterator[str]:
-    if (summary.unseen_share or 0) >= _UNSEEN:
+    if (summary.unseen_share or 0) >= UNSEEN:
         yield (
             f"More classes are likely: about {percent(summary.unseen_share or 0)} of the rows may "
             "belong to classes with no label yet. Run suggest to find them."
@@ -82,6 +82,30 @@ def _cautions(summary: LabelSummary) -> Iterator[str]:
             "The labels leave in doubt how common each class is. State or check what you know with "
             "--share, or run suggest, which adds random rows that settle it."
         )
+
+
+def provable(draw: Draw) -> Iterator[str]:
+    tolerance, which = f"{100 * draw.max_error:g}%", "none"
+    if draw.best_found is not None:
+        yield (
+            f"If none is wrong, that proves that at least {at_least(draw.best_found)} of "
+            f"the rows of {draw.aimed_at!r} were found. More rows can prove more."
+        )
+        which = f"none of the {draw.uniform_rows:,} that are drawn evenly"
+    best = at_most(draw.best_bound)
+    yield f"If {which} is wrong, that proves an error of at most {best}."
+    yield (
+        f"With up to {draw.errors_allowed:,} wrong, all are accepted at your tolerance of "
+        f"{tolerance}. With more, the most confident ones may still be."
+    )
+    yield f"That tolerance needs at least {draw.least_rows:,} checked rows."
+    if draw.estimated_error is not None:
+        need = (
+            f"about {draw.rows_needed:,} rows give an even chance to accept all"
+            if draw.rows_needed
+            else "expect only the most confident rows to be accepted"
+        )
+        yield f"At the estimated error of {percent(draw.estimated_error)}, {need}."
 
 
 def guarantee(result: Guarantee) -> Verdict:

@@ -14,11 +14,11 @@ _LONGEST_CELL = 32_000
 
 
 def write_form(path: Path, cells: pl.DataFrame, choices: Sequence[str]) -> None:
-    rows = [cells.columns, *([_shown(value) for value in row] for row in cells.rows())]
+    rows = [cells.columns, *([shown(value) for value in row] for row in cells.rows())]
     path.write_bytes(_workbook(rows, choices) if path.suffix == ".xlsx" else _csv(rows))
 
 
-def _shown(value: Any) -> str:
+def shown(value: Any) -> str:
     if isinstance(value, list) and len(value) > 20 and isinstance(value[0], float):
         return f"({len(value)} numbers)"
     text = str(value) if isinstance(value, dict | list) else as_text(value) or ""

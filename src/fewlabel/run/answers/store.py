@@ -1,12 +1,14 @@
 """answers.json: every answer that a run was ever given, with who gave it and when.
 
-Sheets and Python feed this one store. An answer is never rewritten or deleted; one that its author
-changes or clears is marked as withdrawn. The fields here are part of the stored format.
+Sheets, the page and Python feed this one store. An answer is never rewritten or deleted; one that
+its author changes or clears is marked as withdrawn. The fields here are part of the stored format.
 """
 
 from collections import defaultdict
 from collections.abc import Mapping
 from datetime import UTC, datetime
+from itertools import chain
+from operator import attrgetter
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +16,7 @@ import msgspec
 from msgspec import Struct, field
 
 from fewlabel.errors import InputError
+from fewlabel.run.answers.journal import read_journals
 from fewlabel.run.folder.commit import ANSWERS
 from fewlabel.run.source.finding import RowIndex
 
@@ -48,7 +51,7 @@ class Answer(Struct, omit_defaults=True):
 class AnswerStore(Struct):
     """`handed_out` has the keys that were suggested with no sheet, and `drawn` those that
     `suggest` drew at random. `reviewed` has those that were put up for review, each with the given
-    label that was in doubt, or "".
+    label that was in doubt, or "". `journaled` counts the lines that were taken from each journal.
 
     `aliases` gives the key of each row that a sheet from an earlier release knows by another, and
     `earlier_keys` tells the migration how that release made its keys.
@@ -58,18 +61,28 @@ class AnswerStore(Struct):
     handed_out: list[str] = field(default_factory=list)
     drawn: list[str] = field(default_factory=list)
     reviewed: dict[str, str] = field(default_factory=dict)
+    journaled: dict[str, int] = field(default_factory=dict)
     aliases: dict[str, str] = field(default_factory=dict)
     earlier_keys: list[dict[str, Any]] = field(default_factory=list)
     rows: RowIndex = field(default_factory=RowIndex)
 
     @classmethod
     def read(cls, folder: Path) -> "AnswerStore":
-        if not (file := folder / ANSWERS).exists():
-            return cls()
+        """With what the journals hold."""
+        file = folder / ANSWERS
         try:
-            return msgspec.json.decode(file.read_bytes(), type=cls)
+            store = msgspec.json.decode(file.read_bytes(), type=cls) if file.exists() else cls()
         except (msgspec.DecodeError, UnicodeError) as error:
             raise InputError(f"{file} is damaged ({error}). Restore it from a copy.") from error
+        journals = read_journals(folder, store.journaled)
+        for entry in sorted(chain(*journals.values()), key=attrgetter("at")):
+            if entry.replaces is not None:
+                store.put_up(entry.key, entry.replaces)
+            store.drawn += [entry.key] * entry.drawn
+            store.give({entry.key: entry.text}, entry.by, entry.at)
+        for name, entries in journals.items():
+            store.journaled[name] = store.journaled.get(name, 0) + len(entries)
+        return store
 
     def write(self, draft: Path) -> None:
         (draft / ANSWERS).write_bytes(msgspec.json.format(msgspec.json.encode(self), indent=1))
@@ -82,15 +95,19 @@ class AnswerStore(Struct):
                 by_key[answer.key].append(answer)
         return dict(by_key)
 
-    def give(self, texts: Mapping[str, str], by: str) -> None:
+    def put_up(self, key: str, label: str) -> None:
+        """Put a row up for review. The label that was first doubted is the source's, and stays."""
+        self.reviewed[key] = self.reviewed.get(key) or label
+
+    def give(self, texts: Mapping[str, str], by: str, at: float | None = None) -> None:
         """Each answer replaces this person's earlier one. An empty one only takes that back."""
         standing = self.standing()
         for key, text in texts.items():
             for earlier in standing.get(key, []):
                 if earlier.orphaned or (earlier.by == by and not earlier.from_sheet):
-                    earlier.withdrawn = now()
+                    earlier.withdrawn = now(at)
             if text:
-                self.answers.append(Answer(key, text, by, now(), in_review=key in self.reviewed))
+                self.answers.append(Answer(key, text, by, now(at), in_review=key in self.reviewed))
         self.handed_out = [key for key in self.handed_out if key not in texts]
 
     def take_in(self, lines: list[Answer]) -> list[Answer]:

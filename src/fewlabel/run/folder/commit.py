@@ -15,7 +15,7 @@ from fewlabel.files import digest, files_in, restrict, set_aside
 
 RECORD, ANSWERS, SHEETS, CACHE = "run.json", "answers.json", "sheets", "cache"
 MODEL, REPORT, PREDICTIONS, MAP = "model.zip", "report.html", "predictions.parquet", "map.parquet"
-REFERENCE = "reference.zip"
+REFERENCE, JOURNAL = "reference.zip", "journal"
 COMMITTED, LOCK, _DRAFT = ".committed", ".lock", ".draft"
 REPRESENTATION = f"{CACHE}/representation.zip"
 _OURS = REPRESENTATION, RECORD, ANSWERS, MODEL, REPORT, PREDICTIONS, MAP, REFERENCE
@@ -37,6 +37,7 @@ def drafting(folder: Path, readers: list[Path]) -> Iterator[Path]:
                 os.fsync(stream.fileno())
         # Files from earlier steps follow too, since the source may have been closed meanwhile.
         names = [*_OURS, *_written(folder), LOCK, SHEETS, CACHE, "labeled"]
+        names += [JOURNAL, *(f"{JOURNAL}/{file}" for file in files_in(folder / JOURNAL))]
         earlier = [folder / name for name in names if (folder / RECORD).exists() or name == LOCK]
         restrict([*draft.rglob("*"), *earlier], readers)
         draft.rename(folder / COMMITTED)

@@ -75,6 +75,13 @@ class Dataset:
         cells, order = pl.concat([self.cells, copies], how="diagonal"), np.argsort(positions)
         return replace(self, positions=positions[order], cells=cells[order])
 
+    def thinned(self, most: int, kept: Sequence[int]) -> "Dataset":
+        """With cells for only a sample of the rows, the labeled ones, and those to be `kept`."""
+        sample = np.random.default_rng(self.source.seed).permutation(len(self.keys))
+        mask = self.keys["labeled"].to_numpy()[self.positions] | np.isin(self.positions, kept)
+        mask[np.argsort(sample[self.positions])[:most]] = True
+        return replace(self, positions=self.positions[mask], cells=self.cells.filter(mask))
+
     def held(self, rows: Sequence[int]) -> np.ndarray:
         """Where in `cells` some of `positions` are."""
         return np.searchsorted(self.positions, np.array(rows, int))

@@ -33,17 +33,14 @@ class Finished:
         keys -= set(record.open_audit.keys if record.open_audit else ())
         rows = find_rows(predictions, [key for key in standing if key in keys])
         given, codes, doubted = predictions["given"], predictions["code"], answers.store.reviewed
-        later = {k: standing[k] for k, row in rows.items() if not given[row] or doubted.get(k)}
+        later = {k: standing[k] for k, row in rows.items() if not given[row] or k in doubted}
         tallied = tally(later, fit.class_names, folder.fitted_source)
         folder.notes += tallied.notes
         labels = {
             rows[key]: name
             for key, name in tallied.labels.items()
             if not given[rows[key]]
-            or (
-                key in tallied.reviewed
-                and doubted[key] == fit.class_names[codes[rows[key]]] != name
-            )
+            or (key in tallied.reviewed and name != fit.class_names[codes[rows[key]]])
         }
         new = sorted(set(labels.values()) - set(fit.class_names))
         naming = Naming(record.target, fit.classes + [StoredClass(n, 0, 0, False) for n in new])

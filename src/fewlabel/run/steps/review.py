@@ -60,7 +60,7 @@ def review(folder: RunFolder, spread: Map, count: int | None, form: str | None) 
         keys = store.rows.add(fit.identity, predictions, chosen.tolist(), cells)
         rows = _beside(folder, predictions[chosen], [doubts.get(row) for row in chosen], keys)
         for key, row, label in zip(keys, chosen, rows[_LABEL], strict=True):
-            store.reviewed[key] = label if row in doubts else ""
+            store.put_up(key, label if row in doubts else "")
         rows = rows.hstack(cells).with_columns(pl.Series(KEY, keys))
     with folder.changing() as draft:
         if form and len(rows):

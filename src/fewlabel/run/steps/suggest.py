@@ -8,16 +8,17 @@ from itertools import compress
 
 import polars as pl
 
+from fewlabel.auto.classifier import AutoClassifier
 from fewlabel.errors import InputError
 from fewlabel.run.answers.sheets import next_sheet, read_answers, write_sheet
 from fewlabel.run.folder.folder import RunFolder
 from fewlabel.run.methods import make_estimator
-from fewlabel.run.problem import read_problem
+from fewlabel.run.problem import Problem, read_problem
 from fewlabel.run.remembering import Remembering
 from fewlabel.run.results import Suggestion
 from fewlabel.run.source.target import check_classes, class_key
 from fewlabel.run.workers import Map
-from fewlabel.suggestion.choosing import choose
+from fewlabel.suggestion.choosing import Choice, choose
 from fewlabel.tables import KEY
 from fewlabel.targets.names import class_position
 
@@ -30,6 +31,15 @@ class Suggested:
     result: Suggestion
 
 
+@dataclass(frozen=True)
+class Picked:
+    """`model` made the choice. A hunt has the `code` of its class."""
+
+    choice: Choice
+    model: AutoClassifier
+    code: int | None
+
+
 def suggest(
     folder: RunFolder, spread: Map, memory: dict, count: int, find: str | None, form: str | None
 ) -> Suggested:
@@ -38,31 +48,10 @@ def suggest(
     audit, answers, source = folder.record.open_audit, read_answers(folder), folder.source
     problem = read_problem(folder, answers, spread, withheld=audit.keys if audit else [])
     data, labels, notes, store = problem.data, problem.labels, problem.notes, answers.store
-    if len(labels.classes) > 1:
-        check_classes(labels, source)
     if not data.columns.target and folder.is_new:
         notes.append(f"There is no column {source.target!r} yet, so answers will give all labels.")
-    key = partial(class_key, keep_case=source.keep_case)
-    code = None if find is None else class_position(find, labels.classes.tolist(), key)
-    logger.info("Choosing rows")
-    model, remembering = (
-        make_estimator("auto", source.seed, **problem.reading),
-        Remembering(folder.path, memory),
-    )
-    if len(labels.classes) > 1:
-        with suppress(InputError):  # A class with a stated share may have no label yet.
-            model.set_params(class_shares=problem.class_shares)
-    remembering.warm(model)
-    choice = choose(
-        model,
-        problem.features,
-        problem.y,
-        count,
-        problem.links,
-        list(problem.asked),
-        list(problem.sampled),
-        code,
-    )
+    picked = pick(folder, problem, memory, count, find)
+    choice, code = picked.choice, picked.code
     chosen = choice.rows
     if not len(chosen):
         raise InputError("Every row has a label or is on a sheet, so there is none to suggest.")
@@ -77,7 +66,7 @@ def suggest(
             store.handed_out += keys
         store.drawn += compress(keys, choice.random)
         store.write(draft)
-        remembering.keep(model, draft)
+        Remembering(folder.path, memory).keep(picked.model, draft)
     left = choice.left
     result = Suggestion(
         sheet=str(folder.path / sheet),
@@ -85,8 +74,24 @@ def suggest(
         target=source.target,
         find=None if code is None else labels.classes[code],
         found=None if code is None else int(labels.counts[code]),
-        left=left and left.estimate,
-        left_interval=left and [left.low, left.high],
+        left=left.estimate if left else None,
+        left_interval=[left.low, left.high] if left else None,
         notes=notes + folder.notes,
     )
     return Suggested(rows, result)
+
+
+def pick(folder: RunFolder, problem: Problem, memory: dict, count: int, find: str | None) -> Picked:
+    source, labels = folder.source, problem.labels
+    key = partial(class_key, keep_case=source.keep_case)
+    code = None if find is None else class_position(find, labels.classes.tolist(), key)
+    logger.info("Choosing rows")
+    model = make_estimator("auto", source.seed, **problem.reading)
+    if len(labels.classes) > 1:
+        check_classes(labels, source)
+        with suppress(InputError):  # A class with a stated share may have no label yet.
+            model.set_params(class_shares=problem.class_shares)
+    Remembering(folder.path, memory).warm(model)
+    asked, sampled = list(problem.asked.values()), list(problem.sampled)
+    choice = choose(model, problem.features, problem.y, count, problem.links, asked, sampled, code)
+    return Picked(choice, model, code)

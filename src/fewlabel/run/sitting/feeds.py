@@ -1,0 +1,79 @@
+"""The rows that wait for an answer, and which tab holds which."""
+
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass, field
+from time import monotonic
+from typing import Literal
+
+from fewlabel.run.sitting.cards import Card
+from fewlabel.run.sitting.offers import Offer
+
+_AHEAD = 5
+_LEASE_SECONDS = 150
+"""A browser lets a tab in the background call about once a minute."""
+
+
+@dataclass(frozen=True)
+class Task:
+    """What a tab is doing. A hunt has the class that it is to `find`."""
+
+    kind: Literal["label", "find", "review", "audit"]
+    find: str | None = None
+
+
+@dataclass
+class Feed:
+    """The latest offer for a task, made when the run had this `version`, or why there is none."""
+
+    offer: Offer | None = None
+    version: object = None
+    failure: str | None = None
+    is_busy: bool = False
+
+
+@dataclass(frozen=True)
+class _Lease:
+    task: Task | None
+    showing: str | None
+    keys: set[str]
+    until: float
+
+
+@dataclass
+class Leases:
+    _by_tab: dict[str, _Lease] = field(default_factory=dict)
+
+    @property
+    def showing(self) -> list[str]:
+        return [each.showing for _, each in self._live() if each.showing]
+
+    @property
+    def tasks(self) -> list[Task | None]:
+        return [each.task for _, each in self._live()]
+
+    def deal(
+        self,
+        tab: str,
+        task: Task | None,
+        holding: list[str],
+        cards: list[Card],
+        done: Collection[str],
+    ) -> list[Card]:
+        """The next rows for a tab, which is showing the first that it is `holding`.
+
+        It may move on to any that it holds before this reply arrives, so those stay its own too.
+        """
+        taken = {key for other, each in self._live() if other != tab for key in each.keys}
+        taken.update(holding[:1], done)
+        dealt = [card for card in cards if card.key not in taken][:_AHEAD]
+        keys, until = {*holding, *(card.key for card in dealt)}, monotonic() + _LEASE_SECONDS
+        self._by_tab = dict(self._live()) | {
+            tab: _Lease(task, next(iter(holding), None), keys, until)
+        }
+        return dealt
+
+    def release(self, tab: str) -> None:
+        self._by_tab.pop(tab, None)
+
+    def _live(self) -> Iterator[tuple[str, _Lease]]:
+        return ((tab, each) for tab, each in list(self._by_tab.items()) if each.until > monotonic())

@@ -1,0 +1,84 @@
+"""A run folder as it is right now, read without its lock, so that no fit is waited for."""
+
+from contextlib import ExitStack, suppress
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import islice
+from pathlib import Path
+
+import msgspec
+
+from fewlabel.run.answers.store import Answer, AnswerStore
+from fewlabel.run.folder.commit import ANSWERS, JOURNAL, RECORD, SHEETS
+from fewlabel.run.folder.folder import RunFolder
+from fewlabel.run.folder.record import Record
+from fewlabel.run.opening import read_record
+
+_MOST_FILES = 2000
+"""A folder is looked at every second, so of a huge one only so many files are watched."""
+
+
+def stamp(*places: Path) -> tuple[object, ...]:
+    """This changes whenever a file in one of these places does."""
+    stamps = []
+    for file in (
+        file for place in places for file in (place, *islice(place.rglob("*"), _MOST_FILES))
+    ):
+        with suppress(OSError):
+            stamps.append((file, (found := file.stat()).st_mtime_ns, found.st_size, found.st_ino))
+    return tuple(stamps)
+
+
+def own_stamp(folder: Path) -> tuple[object, ...]:
+    return stamp(folder / RECORD, folder / ANSWERS, folder / JOURNAL)
+
+
+@dataclass(frozen=True)
+class Glance:
+    """Each file is whole, since a step replaces it at once."""
+
+    folder: RunFolder
+    store: AnswerStore
+    stamp: tuple[object, ...]
+
+    @classmethod
+    def of(cls, path: Path) -> "Glance":
+        before, record = own_stamp(path), msgspec.convert(read_record(path), Record)
+        return cls(RunFolder(path, record, ExitStack()), AnswerStore.read(path), before)
+
+    @cached_property
+    def standing(self) -> dict[str, list[Answer]]:
+        return self.store.standing()
+
+    @cached_property
+    def reviewed(self) -> set[str]:
+        return {key for key, given in self.standing.items() if any(a.in_review for a in given)}
+
+    @property
+    def hidden(self) -> list[str]:
+        """The keys of the rows whose predictions no one may see."""
+        audit = self.folder.record.open_audit
+        return audit.keys if audit else []
+
+    @property
+    def is_frozen(self) -> bool:
+        """Whether new predictions would void an audit."""
+        return bool(self.folder.record.open_audit or self.folder.record.guarantee)
+
+    @property
+    def inputs(self) -> object:
+        """This changes with all that a fit learns from. Sheets count before they are taken in."""
+        return self._own_inputs, stamp(self.folder.source.path, self.folder.path / SHEETS)
+
+    @property
+    def outputs(self) -> object:
+        """This changes with the predictions, and with what is known of them."""
+        record = self.folder.record
+        return record.fit and record.fit.predictions, [each.state for each in record.audits]
+
+    @cached_property
+    def _own_inputs(self) -> object:
+        hidden = set(self.hidden)
+        own = (a for a in self.store.answers if not (a.from_sheet or a.key in hidden))
+        given = [(a.key, a.text, a.in_review) for a in own if not a.withdrawn]
+        return hash(tuple(given)), self.store.handed_out, self.folder.record.options

@@ -1,0 +1,118 @@
+"""The steps that a sitting adds to a run. Each gives rows to ask about, or refreshes the output."""
+
+from collections.abc import Collection
+from dataclasses import dataclass, field, replace
+from itertools import compress
+
+import numpy as np
+import polars as pl
+
+from fewlabel.run.answers.sheets import read_answers
+from fewlabel.run.folder.folder import RunFolder
+from fewlabel.run.folder.frozen import frozen_cells
+from fewlabel.run.folder.predictions import read_predictions, rows_of
+from fewlabel.run.problem import GAVE, Problem, read_problem
+from fewlabel.run.reporting import write_report
+from fewlabel.run.sitting.cards import Card, cards_of
+from fewlabel.run.sitting.progress import Standing
+from fewlabel.run.steps.finishing import Finished
+from fewlabel.run.steps.review import review
+from fewlabel.run.steps.suggest import pick
+from fewlabel.run.workers import Map
+from fewlabel.suggestion.remaining import Remaining
+from fewlabel.tables import KEY
+from fewlabel.targets.labels import Labels
+
+BATCH_ROWS = 10
+_SPARE_ROWS = 60
+"""Random rows follow the chosen ones, for someone who answers faster than the model refits."""
+_SAMPLE_ROWS = 5000
+"""A refit learns from this many unlabeled rows, so that it takes a moment at any size."""
+_REVIEW_ROWS = 200
+
+
+@dataclass(frozen=True)
+class Offer:
+    """Rows in the order in which to ask. Those with `drawn` keys were drawn at random.
+
+    `answered` are the rows that have an answer, and `left` is what a hunt has yet to find.
+    """
+
+    cards: list[Card]
+    drawn: Collection[str] = ()
+    answered: list[Card] = field(default_factory=list)
+    standing: Standing | None = None
+    left: Remaining | None = None
+    notes: list[str] = field(default_factory=list)
+
+
+def to_label(
+    folder: RunFolder,
+    spread: Map,
+    memory: dict,
+    showing: Collection[str],
+    find: str | None,
+    with_fit: bool,
+) -> Offer:
+    """Rows other than those that people are `showing`. With no fit, they are typical ones."""
+    audit, answers = folder.record.open_audit, read_answers(folder)
+    store, standing = answers.store, answers.store.standing()
+    withheld = [*(audit.keys if audit else []), *(key for key in showing if key not in standing)]
+    most = _SAMPLE_ROWS if find is None else None
+    problem = read_problem(folder, answers, spread, withheld, most)
+    picked = pick(folder, problem if with_fit else _as_one_class(problem), memory, BATCH_ROWS, find)
+    chosen, data = picked.choice.rows, problem.data
+    rng = np.random.default_rng([folder.source.seed, len(standing)])
+    # A refit replaces most of a batch unasked, so each kind of row needs a fair chance to be first.
+    order = rng.permutation(len(chosen)) if find is None else np.arange(len(chosen))
+    free = np.setdiff1d(problem.labels.unlabeled, [*chosen, *problem.asked.values()])
+    rows = np.r_[chosen[order], rng.permutation(free)[: _SPARE_ROWS * (find is None)]]
+    cells = data.cells[rows].select(data.columns.own)
+    keys = store.rows.add(data.columns.identity, data.keys, data.positions[rows], cells)
+    with folder.changing() as draft:
+        store.write(draft)
+    encoder = getattr(picked.model, "encoder_", None)
+    uses = {name: column.use for name, column in encoder.columns_.items()} if encoder else {}
+    answered = {key: row for key, row in problem.asked.items() if key in standing}
+    earlier = data.cells[list(answered.values())].select(data.columns.own)
+    return Offer(
+        cards=cards_of(_keyed(cells, keys), uses),
+        drawn=set(compress(keys, picked.choice.random[order])),
+        answered=cards_of(_keyed(earlier, list(answered)), uses),
+        standing=Standing.of(problem, getattr(picked.model, "summary_", None)),
+        left=picked.choice.left,
+        notes=[note for note in problem.notes if not note.startswith(GAVE)]
+        + [f"There is no column {data.source.target!r} yet, so your answers will give all labels."]
+        * (not data.columns.target and not standing),
+    )
+
+
+def to_review(folder: RunFolder, spread: Map) -> Offer:
+    return Offer(cards_of(review(folder, spread, _REVIEW_ROWS, None).rows, folder.fit.columns))
+
+
+def to_check(folder: RunFolder, spread: Map) -> Offer:
+    """The rows of the open audit, if there is one. This never draws."""
+    if not (audit := folder.record.open_audit):
+        return Offer([])
+    predictions = read_predictions(folder)
+    cells = frozen_cells(folder, predictions, np.array(rows_of(predictions, audit.keys)), spread)
+    return Offer(cards_of(_keyed(cells, audit.keys), folder.fit.columns))
+
+
+def finish(folder: RunFolder, spread: Map) -> None:
+    """Put the answers that came after the fit into the labeled files."""
+    predictions, answers = read_predictions(folder), read_answers(folder)
+    with folder.changing() as draft:
+        Finished.of(folder, predictions, answers).write(folder, draft, spread)
+        answers.store.write(draft)
+        write_report(folder, draft, predictions)
+
+
+def _as_one_class(problem: Problem) -> Problem:
+    labels = problem.labels
+    return replace(problem, labels=Labels(labels.classes[:1], labels.codes.clip(max=0)))
+
+
+def _keyed(cells: pl.DataFrame, keys: list[str]) -> pl.DataFrame:
+    return cells.with_columns(pl.Series(KEY, keys, pl.String))

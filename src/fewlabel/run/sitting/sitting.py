@@ -1,0 +1,327 @@
+"""`Sitting`: what the page asks of a run. Many threads may call it at once."""
+
+import logging
+from collections import defaultdict
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+from itertools import islice
+from pathlib import Path
+from threading import RLock
+from time import time
+from typing import TypeVar
+
+from fewlabel.errors import InputError, explain
+from fewlabel.run import wording
+from fewlabel.run.answers.journal import Entry, Journal
+from fewlabel.run.answers.store import Answer
+from fewlabel.run.answers.tally import is_unsure
+from fewlabel.run.folder.commit import REPORT
+from fewlabel.run.job import Run
+from fewlabel.run.results import Guarantee
+from fewlabel.run.sitting import offers
+from fewlabel.run.sitting.browsing import Browser, Line, Page
+from fewlabel.run.sitting.cards import Card
+from fewlabel.run.sitting.feeds import Feed, Leases, Task
+from fewlabel.run.sitting.glance import Glance, own_stamp
+from fewlabel.run.sitting.progress import Advice, Point, Progress, Standing
+from fewlabel.run.sitting.worker import Worker
+from fewlabel.run.source.keys import parse
+from fewlabel.run.source.target import class_key
+from fewlabel.run.summing import guarantee_of, summary_of
+from fewlabel.suggestion.remaining import Remaining
+
+logger = logging.getLogger(__name__)
+
+Result = TypeVar("Result")
+LABEL = Task("label")
+
+
+@dataclass(frozen=True)
+class State:
+    """What every screen shows. `classes` has each one's labels, in the order of their keys.
+
+    `stage` is "open" or "certified" if the predictions have such an audit, of `drawn` rows.
+    """
+
+    activity: str | None
+    failure: str | None
+    rows: int | None = None
+    answers: int = 0
+    classes: list[tuple[str, int]] | None = None
+    points: list[Point] | None = None
+    advice: Advice | None = None
+    notes: list[str] | None = None
+    stage: str | None = None
+    drawn: int = 0
+    checked: int = 0
+
+
+@dataclass(frozen=True)
+class Turn:
+    """A tab's next `cards`. If `is_current`, they follow from all answers, and none means none.
+
+    The row that it shows `is_withdrawn` if that got an answer elsewhere, or went into an audit.
+    """
+
+    state: State
+    cards: list[Card]
+    is_current: bool = False
+    is_withdrawn: bool = False
+    left: Remaining | None = None
+
+
+@dataclass(frozen=True)
+class Answered:
+    """A row with the answers that stand for it. Its card is None until a refit has found it."""
+
+    key: str
+    card: Card | None
+    answers: list[Answer]
+
+
+@dataclass(frozen=True)
+class Certified:
+    guarantee: Guarantee
+    verdict: wording.Verdict
+
+
+class Sitting:
+    def __init__(self, run: Run) -> None:
+        self.run, self._worker, self._lock = run, Worker(), RLock()
+        self._feeds, self._leases = defaultdict[Task, Feed](Feed), Leases()
+        self._progress, self._memories = Progress.read(run.folder), defaultdict[str, dict](dict)
+        self._cards, self._drawn, self._notes = dict[str, Card](), set[str](), list[str]()
+        self._standing: Standing | None = None
+        self._glance: Glance | None = None
+        self._journal: Journal | None = None
+        self._browser: tuple[object, Browser] | None = None
+        self._written: object = None
+        self._sources = set[str]()
+        self._feeds[LABEL].is_busy = True
+        self._worker.submit(partial(self._refill, LABEL))
+
+    def close(self) -> None:
+        self._worker.stop()
+
+    def turn(self, tab: str, task: Task | None, holding: list[str]) -> Turn:
+        """This never waits. It starts the work that a later turn will profit from."""
+        with self._lock:
+            feed = self._feeds[task or LABEL]
+            if not self._standing:  # The folder is not ready. A first failure can be retried.
+                return Turn(self._state(self._feeds[LABEL]), [])
+            glance = self._now()
+            is_audit, is_review = (task == Task(kind) for kind in ("audit", "review"))
+            if is_review and task not in self._leases.tasks and not feed.is_busy:
+                feed.offer = feed.version = None  # A review begins from all answers so far.
+            done = set(glance.reviewed if is_review else glance.standing)
+            done.update([] if is_audit else glance.hidden)
+            cards = feed.offer.cards if feed.offer and task else []
+            if is_audit:
+                done.update({card.key for card in cards} - set(glance.hidden))
+            dealt = self._leases.deal(tab, task, holding, cards, done)
+            if is_review and cards and all(card.key in done for card in cards):
+                feed.version = None
+            is_withdrawn = not done.isdisjoint(holding[:1])
+            left = feed.offer.left if feed.offer else None
+            is_current = feed.version == self._version(task or LABEL, glance)
+            if not (is_current or feed.is_busy):
+                feed.is_busy = True
+                self._worker.submit(partial(self._refill, task or LABEL))
+            return Turn(self._state(feed), dealt, is_current, is_withdrawn, left)
+
+    def retry(self) -> None:
+        with self._lock:
+            for task, feed in self._feeds.items():
+                if feed.failure and not feed.is_busy:
+                    feed.is_busy = True
+                    self._worker.submit(partial(self._refill, task))
+
+    def leave(self, tab: str) -> None:
+        with self._lock:
+            self._leases.release(tab)
+
+    def answer(self, key: str, text: str, by: str, replaces: str | None = None) -> None:
+        """The answer is on disk when this returns. See `Entry` for the arguments."""
+        if not (self._journal and len(parse([key])) and by.strip()):
+            raise InputError("An answer needs a row that the page has shown, and a person's name.")
+        with self._lock:
+            drawn = key in self._drawn
+            self._journal.append(Entry(key, text.strip(), by.strip(), time(), drawn, replaces))
+            self._learn_classes(self._progress.classes + [text.strip()] * (not is_unsure(text)))
+
+    def answered(self, most: int) -> list[Answered]:
+        """The latest first."""
+        with self._lock:
+            if not self._standing:
+                return []
+            glance = self._now()
+            keys = dict.fromkeys(a.key for a in reversed(glance.store.answers) if not a.withdrawn)
+            return [
+                Answered(key, self._cards.get(key), glance.standing[key])
+                for key in islice(keys, most)
+            ]
+
+    def browse(self, number: int, words: str, label: str) -> Page:
+        return self._do(lambda: self._browse().page(number, words, label, self._now().hidden))
+
+    def reasons(self, key: str) -> list[Line]:
+        return self._do(lambda: self._browse().reasons(key, self._now().hidden))
+
+    def plan(self, rows: int, max_error: float, aim: str | None) -> list[str]:
+        """What such an audit could prove."""
+        draw = self._do(lambda: self._predicted().audit_plan(rows, max_error, aim=aim))
+        return list(wording.provable(draw))
+
+    def draw(self, rows: int, max_error: float, aim: str | None) -> None:
+        self._do(lambda: self._predicted().audit(rows, max_error, aim=aim))
+
+    def certify(self) -> None:
+        """The table shows the audit's predictions afterwards, so no row may be left for later."""
+
+        def certify() -> None:
+            glance = self._now()
+            if blank := set(glance.hidden) - set(glance.standing):
+                raise InputError(f"The audit has {len(blank):,} rows left. Answer them first.")
+            self.run.certify()
+
+        self._do(certify)
+
+    def certificate(self) -> Certified | None:
+        def read() -> Certified | None:
+            if not self._now().folder.record.guarantee:
+                return None
+            self._predicted()
+            guarantee = guarantee_of(self._now().folder)
+            return Certified(guarantee, wording.guarantee(guarantee)) if guarantee else None
+
+        return self._do(read)
+
+    def relabel(self) -> None:
+        """Learn from all answers, at the price of the audit or the guarantee."""
+        self._do(lambda: self.run.label(abandon_audit=True))
+
+    def prepare(self) -> None:
+        """Make sure that `output` will give a file."""
+        self.output()
+
+    def output(self) -> Path:
+        """The labeled file, with every answer in it."""
+        if (output := self._do(self._shown_output)).is_dir():
+            raise InputError(f"The labeled partitions are in {output.resolve()}.")
+        return output
+
+    def report(self) -> Path:
+        return self._do(self._shown_output).with_name(REPORT)
+
+    def _shown_output(self) -> Path:
+        if self._now().hidden:
+            raise InputError("An audit is open, and this would show its predictions. Finish it.")
+        self._predicted()
+        return Path(summary_of(self._now().folder).output)
+
+    def _do(self, task: Callable[[], Result]) -> Result:
+        if not self._standing:
+            raise InputError("The table is not read yet. Wait for its first row.")
+        return self._worker.submit(task).result()
+
+    def _now(self) -> Glance:
+        with self._lock:
+            if not self._glance or self._glance.stamp != own_stamp(self.run.folder):
+                self._glance = Glance.of(self.run.folder)
+            return self._glance
+
+    def _version(self, task: Task, glance: Glance) -> object:
+        """An offer is current while this stays the same. Answers leave an audit's or a review's."""
+        return (
+            glance.outputs if task.kind in ("audit", "review") else (glance.inputs, glance.hidden)
+        )
+
+    def _predicted(self) -> Run:
+        """The run, with every answer in its output. Predictions under an audit stay as they are."""
+        glance = self._now()
+        if self._written != (inputs := glance.inputs, glance.outputs):
+            if glance.is_frozen:
+                self.run.step(offers.finish)
+            else:
+                self.run.label()
+            self._written = inputs, self._now().outputs
+        return self.run
+
+    def _browse(self) -> Browser:
+        self._predicted()
+        if not self._browser or self._browser[0] != self._written:
+            self._browser = self._written, self.run.step(Browser.of)
+        return self._browser[1]
+
+    def _refill(self, task: Task) -> None:
+        feed, offer, failure, version = self._feeds[task], None, None, None
+        try:
+            if task.kind == "review":
+                version = self._version(task, self._now())  # It stands if there can be no fit.
+                self._predicted()
+            # The first rows come with no fit, and so with no version.
+            version = self._version(task, self._now()) if self._standing else None
+            offer = self._offer(task)
+            with self._lock:
+                self._take(task, offer)
+        except BaseException as error:
+            failure = explain(error)
+            logger.warning(failure, exc_info=not isinstance(error, InputError | OSError))
+        with self._lock:
+            feed.offer, feed.version, feed.failure = offer or feed.offer, version, failure
+            feed.is_busy = False
+
+    def _offer(self, task: Task) -> offers.Offer:
+        if task.kind in ("review", "audit"):
+            return self.run.step(offers.to_review if task.kind == "review" else offers.to_check)
+        arguments = self._memories[task.kind], self._leases.showing, task.find, bool(self._standing)
+        return self.run.step(offers.to_label, *arguments, reads_source=True)
+
+    def _take(self, task: Task, offer: offers.Offer) -> None:
+        self._cards |= {card.key: card for card in [*offer.cards, *offer.answered]}
+        if task == LABEL:  # A row that was drawn once and is chosen now is no random one.
+            self._drawn -= {card.key for card in offer.cards} - set(self._leases.showing)
+            self._drawn |= set(offer.drawn)
+        if not (standing := offer.standing):
+            return
+        folder = self._now().folder
+        self._journal = self._journal or Journal(folder.path, folder.readers)
+        if task == LABEL:
+            self._progress.follow(standing)
+        elif self._standing:
+            standing = Standing(standing.rows, standing.counts, self._standing.summary)
+        self._standing, self._notes = standing, offer.notes
+        self._sources.add(folder.record.source_sha256)
+        if len(self._sources) > 1:
+            self._notes.insert(0, f"{folder.source.path.name} has changed, and was read again.")
+        answered = (each.text for given in self._now().standing.values() for each in given)
+        known = [*standing.counts, *(text for text in answered if not is_unsure(text))]
+        self._learn_classes(known)
+        self._progress.write(folder.path)
+
+    def _learn_classes(self, names: list[str]) -> None:
+        """Keep these classes alone, each in the place that it had."""
+        key = partial(class_key, keep_case=self._now().folder.source.keep_case)
+        spelled = {key(name): name for name in reversed(names)}
+        order = dict.fromkeys(map(key, [*self._progress.classes, *names]))
+        self._progress.classes = [spelled[each] for each in order if each in spelled]
+
+    def _state(self, feed: Feed) -> State:
+        if not (standing := self._standing):
+            return State(self._worker.activity, feed.failure)
+        glance = self._now()
+        audit = glance.folder.record.audit if glance.is_frozen else None
+        return State(
+            activity=self._worker.activity,
+            failure=feed.failure,
+            rows=standing.rows,
+            answers=len(glance.standing),
+            classes=[(name, standing.counts.get(name, 0)) for name in self._progress.classes],
+            points=self._progress.points,
+            advice=self._progress.advice(standing),
+            notes=self._notes,
+            stage=audit.state if audit else None,
+            drawn=len(audit.keys) if audit else 0,
+            checked=sum(key in glance.standing for key in audit.keys) if audit else 0,
+        )

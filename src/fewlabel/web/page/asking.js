@@ -1,0 +1,85 @@
+// One row at a time. The next few are at hand, so a key press never waits for the server.
+
+import { cardView } from "./card.js";
+import { fill, h, update, waiting } from "./dom.js";
+import { picker, UNSURE } from "./picker.js";
+import { outbox } from "./server.js";
+import { session } from "./session.js";
+
+// `heading` and `ending` draw what stands above a row, and what stands in its place at the end.
+export function asking(task, { heading = () => [], ending }) {
+  const [top, place, last] = [h("div.heading"), h("div.place"), h("p.last", { "aria-live": "polite" })];
+  const undoButton = h("button", { onclick: undo }, h("kbd", {}, "⌫"), "Undo");
+  const confirmButton = h("button", { onclick: () => give(current.label) }, h("kbd", {}, "↵"), "Confirm");
+  const choice = picker(give, [confirmButton, undoButton]);
+  const given = [];
+  const returned = [];
+  let current = null;
+  let ahead = [];
+  let turn = null;
+
+  function give(text) {
+    if (!current || session.isGone) return;
+    given.push({ card: current, text });
+    const { key } = current;
+    current = returned.pop() ?? ahead.shift() ?? null;
+    turn &&= { ...turn, is_current: false };
+    session.answer(key, text);
+  }
+
+  function undo() {
+    if (!given.length || session.isGone) return;
+    if (current) returned.push(current);
+    current = given.pop().card;
+    session.answer(current.key, "");
+  }
+
+  function draw() {
+    const isOver = turn?.is_current && !ahead.length;
+    const doing = `${session.state.activity ?? "Choosing rows"}…`;
+    update(top, [session.state, turn?.left, current?.key], () => heading(turn, current));
+    update(place, current?.key ?? [isOver || doing, session.state.failure, session.isGone], () => {
+      if (current) return cardView(current);
+      if (session.state.failure || session.isGone) return h("div.empty", {}, h("p", {}, "There is no row to show now."));
+      return isOver ? ending() : waiting(doing);
+    });
+    const text = given.at(-1)?.text;
+    fill(last, text && ["Last answer: ", h("b", {}, text === UNSURE ? "unsure" : text)]);
+    choice.refresh();
+    choice.element.hidden = !current && !given.length;
+    choice.element.classList.toggle("over", !current);
+    choice.element.inert = session.isGone;
+    undoButton.disabled = !given.length;
+    confirmButton.hidden = !current?.label;
+    // Pictures that are asked for now are in the browser's cache when their turn comes.
+    ahead.slice(0, 2).filter((card) => card.cells.some((cell) => cell.kind === "picture")).forEach(cardView);
+  }
+
+  function press(event) {
+    const isIdle = !choice.field.value && !event.repeat;
+    const isUndo = event.key === "Backspace" || (event.key === "z" && (event.ctrlKey || event.metaKey));
+    const onControl = event.target.matches("button, a, summary");
+    if (isIdle && isUndo) undo();
+    else if (isIdle && event.key === "Enter" && current?.label && !onControl) give(current.label);
+    else return choice.press(event);
+    event.preventDefault();
+  }
+
+  session.asker = {
+    task,
+    holding: () => (current ? [current, ...returned, ...ahead].map((card) => card.key) : []),
+    isWaiting: () => !current && !turn?.is_current,
+    // A reply can be older than the latest answers, so rows that have one here are dropped.
+    take(reply, isLate) {
+      turn = { ...reply, is_current: reply.is_current && !isLate };
+      const recent = isLate ? given.slice(-20).map(({ card }) => card.key) : [];
+      const known = new Set([current?.key, ...returned.map((card) => card.key), ...outbox.keys(), ...recent]);
+      ahead = reply.cards.filter((card) => !known.has(card.key));
+      if (reply.is_withdrawn && !isLate) current = null;
+      current ??= returned.pop() ?? ahead.shift() ?? null;
+    },
+  };
+  session.sync();
+  draw();
+  return { element: h("div.panel.asking", {}, top, place, choice.element, last), draw, press };
+}

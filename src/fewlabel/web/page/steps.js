@@ -1,0 +1,64 @@
+// The screens that ask about rows: labeling, hunting for a class, and reviewing.
+
+import { asking } from "./asking.js";
+import { count, empty, h, update } from "./dom.js";
+import { outputs } from "./outputs.js";
+import { session } from "./session.js";
+
+const link = (screen, text) => h("a.button", { href: `#${screen}` }, text);
+
+export function labelScreen() {
+  return asking({ kind: "label" }, {
+    heading: () => [
+      h("h2", {}, "Which class is this row?"),
+      session.state.stage &&
+        h("p.quiet", {}, "The predictions are frozen for their audit. Answers still go into the labeled file."),
+    ],
+    ending: () => empty("No row is left to label.", h("p", {}, "Each has an answer, or is with someone else."), link("table", "See the table")),
+  });
+}
+
+export function findScreen(name) {
+  if (name) return hunt(name);
+  const list = h("div.choices");
+  const element = h("div.panel", {}, h("h2", {}, "Find the rows of one class"),
+    h("p.quiet", {}, "You get the rows that are most likely to belong to it. One example is enough to start."), list);
+  function draw() {
+    const names = (session.state.classes ?? []).filter(([, labels]) => labels).map(([each]) => each);
+    update(list, names, () =>
+      names.length
+        ? names.map((each) => h("a.button.choice", { href: `#find/${encodeURIComponent(each)}` }, each))
+        : empty("No class has an example yet.", h("p", {}, "Label some rows, or search the table for one."), link("label", "Start labeling")));
+  }
+  draw();
+  return { element, draw };
+}
+
+function hunt(name) {
+  function heading(turn) {
+    const found = session.state.classes?.find(([each]) => each === name)?.[1] ?? 0;
+    const left = turn?.left;
+    return [
+      h("h2", {}, "Finding ", h("span.tag", {}, name)),
+      h("p.quiet", {}, `${count(found)} found. `,
+        left && `About ${count(left.estimate)} are left, likely ${count(left.low)} to ${count(left.high)}. This is an estimate. `,
+        h("a", { href: "#find" }, "Find another class")),
+    ];
+  }
+  return asking({ kind: "find", find: name }, { heading, ending: () => empty("No row is left to look at.") });
+}
+
+export function reviewScreen() {
+  function heading(_, card) {
+    const before = "Without a guarantee, these are the doubted labels and then the least confident rows.";
+    return [
+      h("h2", {}, card?.label ? ["Is this row ", h("span.tag", {}, card.label), "?"] : "Review"),
+      card && h("p.quiet", {}, `Why it is here: ${card.why}. `, session.state.stage === "certified" ? "Your answers leave the guarantee standing." : before),
+    ];
+  }
+  function ending() {
+    if (session.state.stage === "open") return empty("The other rows are in the audit.", link("audit", "Go to the audit"));
+    return empty("Nothing is left to review.", h("p", {}, "Every row is accepted, or is with a person."), outputs());
+  }
+  return asking({ kind: "review" }, { heading, ending });
+}

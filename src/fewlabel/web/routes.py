@@ -1,0 +1,90 @@
+"""The server's addresses. Each gives one of the page's files, or calls a `Sitting`'s method."""
+
+from collections.abc import Awaitable, Callable
+from hashlib import sha256
+from importlib.resources import files
+from inspect import signature
+from secrets import token_urlsafe
+from typing import Any
+
+import msgspec
+from jinja2 import Environment
+from starlette.applications import Starlette
+from starlette.concurrency import run_in_threadpool
+from starlette.requests import Request
+from starlette.responses import FileResponse, HTMLResponse, PlainTextResponse, Response
+from starlette.routing import Route
+
+from fewlabel.errors import InputError, explain
+from fewlabel.run.job import login
+from fewlabel.run.sitting.sitting import Sitting
+from fewlabel.web.guard import Access
+
+_CALLS = (
+    "turn retry leave answer answered browse reasons plan draw certify certificate relabel prepare"
+)
+_TYPES = {"js": "text/javascript", "css": "text/css", "svg": "image/svg+xml"}
+_POLICY = (
+    "default-src 'none'; script-src 'self' 'nonce-{}'; style-src 'self'; img-src 'self'; "
+    "connect-src 'self'; base-uri 'none'; form-action 'none'"
+)
+Endpoint = Callable[[Request], Awaitable[Response]]
+
+
+def make_app(sitting: Sitting, access: Access, source: str, target: str) -> Starlette:
+    own = {file.name: file.read_bytes() for file in (files(__package__) / "page").iterdir()}
+    template = Environment(autoescape=True).from_string(own.pop("index.html").decode())
+
+    def page(_: Request) -> Response:
+        nonce, query = token_urlsafe(), f"?token={access.token}"
+        html = template.render(
+            source=source,
+            target=target,
+            person=login(),
+            run=sha256(bytes(sitting.run.folder.resolve())).hexdigest(),
+            query=query,
+            nonce=nonce,
+            modules={f"./{name}": f"./{name}{query}" for name in own if name.endswith(".js")},
+        )
+        return HTMLResponse(html, headers={"Content-Security-Policy": _POLICY.format(nonce)})
+
+    def report(_: Request) -> Response:
+        return HTMLResponse(sitting.report().read_bytes())
+
+    def download(_: Request) -> Response:
+        file = sitting.output()
+        return FileResponse(file, filename=f"{source.rpartition('.')[0]}.{file.name}")
+
+    routes = [
+        Route("/", page),
+        Route("/report", report),
+        Route("/download", download),
+        *(
+            Route(f"/{name}", Response(data, media_type=_TYPES[name.split(".")[-1]]))
+            for name, data in own.items()
+        ),
+        *(
+            Route(f"/{name}", _calling(getattr(sitting, name)), methods=["POST"])
+            for name in _CALLS.split()
+        ),
+    ]
+    mistakes = InputError, OSError, MemoryError, msgspec.DecodeError
+    return Starlette(routes=routes, exception_handlers=dict.fromkeys([*mistakes, 500], _explained))
+
+
+def _calling(method: Callable[..., Any]) -> Endpoint:
+    """The request's body holds the method's arguments by name, and their types are checked."""
+    fields = [(name, each.annotation) for name, each in signature(method).parameters.items()]
+    arguments = msgspec.defstruct("Arguments", fields)
+
+    async def call(request: Request) -> Response:
+        given = msgspec.structs.asdict(msgspec.json.decode(await request.body(), type=arguments))
+        result = await run_in_threadpool(method, **given)
+        return Response(msgspec.json.encode(result), media_type="application/json")
+
+    return call
+
+
+def _explained(_: Request, error: Exception) -> Response:
+    is_mistake = isinstance(error, InputError | msgspec.DecodeError)
+    return PlainTextResponse(explain(error), 400 if is_mistake else 500)
