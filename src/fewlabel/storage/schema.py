@@ -43,7 +43,7 @@ TYPES = {
     "AutoClassifier": Stored(
         "auto.classifier:AutoClassifier",
         f"{_CLASSIFIER} class_shares extra_members warm_start random_state graph_only_ "
-        "labeler_ summary_",
+        "classes labeler_ named_ summary_",
     ),
     "Autoencoder": Stored(
         "neural.autoencoder:Autoencoder", f"text_model {_READER} {_SCALED} {_NETWORK} {_OUTPUT}"
@@ -104,8 +104,10 @@ TYPES = {
     "Kept": Stored("representation.core:Kept", "digest values"),
     "Labeler": Stored(
         "auto.labeler:Labeler",
-        "preparation steps committee=vote labels_only=supervised familiarity",
+        "preparation steps committee=vote labels_only=supervised familiarity hints",
     ),
+    "Match": Stored("auto.hints.matching:Match", "part weights intercepts"),
+    "Named": Stored("auto.hints.named:Named", "matches offsets voted share"),
     "Mixtures": Stored("representation.mixtures:Mixtures", "coefficients n_axes tied softness"),
     "Preparation": Stored(
         "representation.preparation:Preparation", "kept medians weights scaling topics"
@@ -118,7 +120,8 @@ TYPES = {
     "Summary": Stored(
         "auto.summary:Summary",
         "estimated_error estimated_error_interval labels_only_error unlabeled_helped weights "
-        "suspect_labels unfamiliar_rows class_shares shares_in_doubt one_sided unseen_share",
+        "suspect_labels unfamiliar_rows class_shares shares_in_doubt one_sided unseen_share "
+        "unlisted_classes unlabeled_classes",
     ),
     "SuspectLabel": Stored("auto.summary:SuspectLabel", "row given likelier confidence"),
     "Probabilities": Stored("auto.members.extra:Probabilities", "classifier n_classes"),
