@@ -308,7 +308,7 @@ def write(tables):
         columns = json.dumps(each.columns)
         return f' "{name}": {{\n  "columns": {columns},\n  "rows": {{\n{lines}\n  }}\n }}'
 
-    text = ",\n".join(block(name, each) for name, each in tables.items())
+    text = ",\n".join(block(name, each) for name, each in (constants.fitted() | tables).items())
     Path(constants.__file__).with_name(constants.FILE).write_text(f"{{\n{text}\n}}\n", "utf-8")
 
 

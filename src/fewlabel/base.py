@@ -1,6 +1,7 @@
 """The contract that every semi-supervised estimator keeps."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Collection
 from typing import Any, Self
 
 import numpy as np
@@ -52,6 +53,10 @@ class SemiSupervisedClassifier(ClassifierMixin, BaseEstimator, ABC):
     def _predict_proba(self, X: Any) -> np.ndarray:
         """Class probabilities of rows that went through `_read`, each row by itself."""
 
+    def _listed(self) -> Collection[Any]:
+        """The classes that there are, whether or not a row is labeled with them."""
+        return ()
+
     def fit(self, X: Any, y: Any) -> Self:
         """Learn from all rows of X; y is None, NaN or −1 where the class is unknown."""
         return self._fit_and_label(X, y)
@@ -61,7 +66,7 @@ class SemiSupervisedClassifier(ClassifierMixin, BaseEstimator, ABC):
         y = as_vector(y, X)
         check_same_order(X, extras.get("sample_weight"), "sample_weight")
         self.unlabeled_ = settle_marker(y, self.unlabeled)
-        labels = encode_labels(y, self.unlabeled_)
+        labels = encode_labels(y, self.unlabeled_, self._listed())
         X = self._read(X, labels)
         check_consistent_length(X, y)
         self.classes_ = labels.classes

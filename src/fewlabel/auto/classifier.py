@@ -1,8 +1,8 @@
 """The default: a weighted vote of many methods, with nothing to tune."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Any, Self
+from dataclasses import dataclass, replace
+from typing import Any, Self, cast
 
 import joblib
 import numpy as np
@@ -12,8 +12,12 @@ from scipy import sparse
 from sklearn.utils import Tags, check_random_state
 from sklearn.utils.validation import validate_data
 
+from fewlabel.auto.constants import fitted
 from fewlabel.auto.fitting import fit_vote
+from fewlabel.auto.hints.named import Named, learn_named, summarize
+from fewlabel.auto.hints.trust import learn_hints
 from fewlabel.auto.known import Known
+from fewlabel.auto.labeler import Labeler
 from fewlabel.auto.members.extra import extra_members
 from fewlabel.base import SemiSupervisedClassifier
 from fewlabel.defaults import TEXT_MODEL
@@ -24,7 +28,12 @@ from fewlabel.graph.building import check_graph
 from fewlabel.representation.core import Core, Kept
 from fewlabel.representation.preparation import may_be_words
 from fewlabel.targets.labels import Labels
+from fewlabel.targets.listed import listed_classes
 from fewlabel.targets.shares import stated_shares
+
+
+class NothingToMatch(InputError):
+    """Classes are listed, but neither labels nor hints tell them apart."""
 
 
 @dataclass
@@ -50,6 +59,9 @@ class AutoClassifier(SemiSupervisedClassifier):
 
     Parameters
     ----------
+    classes : list, dict or None
+        The names of the classes, or a dict of names and their descriptions or lists of keywords.
+        A listed class needs no label if X has a column of text or of guesses.
     class_shares : "auto", list or dict
         "auto" learns how common each class is from the labels and the unlabeled rows together. A
         list states every class's share, and a dict those of some or all, as in {"fraud": 0.03}.
@@ -83,10 +95,13 @@ class AutoClassifier(SemiSupervisedClassifier):
     """
 
     encoder_: Any
+    labeler_: Labeler | None
+    named_: Named | None
 
     def __init__(
         self,
         *,
+        classes: Any = None,
         class_shares: Any = "auto",
         extra_members: Sequence[Any] | None = None,
         warm_start: bool = False,
@@ -95,6 +110,7 @@ class AutoClassifier(SemiSupervisedClassifier):
         unlabeled: Any = "auto",
         random_state: int | None = None,
     ) -> None:
+        self.classes = classes
         self.class_shares = class_shares
         self.extra_members = extra_members
         self.warm_start = warm_start
@@ -103,15 +119,17 @@ class AutoClassifier(SemiSupervisedClassifier):
         self.unlabeled = unlabeled
         self.random_state = random_state
 
-    def fit(self, X: Any, y: Any, graph: Any = None, sampled: Any = None) -> Self:
+    def fit(self, X: Any, y: Any = None, graph: Any = None, sampled: Any = None) -> Self:
         """Learn from all rows of an array, a sparse matrix, or a pandas or polars frame.
 
         `graph` holds the weights of the user's own links between the rows. They help to label the
         fitted rows; new rows are predicted from their columns. With a graph, X may be None.
 
         `sampled` holds the positions of labeled rows that were drawn at random, such as those of
-        an audit. They tell the classes' shares directly.
+        an audit. They tell the classes' shares directly. With `classes`, y may be None.
         """
+        if y is None and self.classes is not None and X is not None:
+            y = np.full(np.shape(X)[0], np.nan)
         self.graph_only_ = X is None and graph is not None
         links = (
             None if graph is None else check_graph(graph, len(y) if X is None else np.shape(X)[0])
@@ -119,6 +137,9 @@ class AutoClassifier(SemiSupervisedClassifier):
         if links is not None and X is None:
             X = neighborhoods(links)
         return self._fit_and_label(X, y, links=links, sampled=sampled)
+
+    def _listed(self) -> dict[Any, str]:
+        return listed_classes(self.classes)
 
     def _read(self, X: Any, labels: Labels | None = None) -> Parts:
         if labels is None and self.graph_only_:
@@ -137,11 +158,34 @@ class AutoClassifier(SemiSupervisedClassifier):
 
     def _fit(self, X: Parts, labels: Labels, links: Any = None, sampled: Any = None) -> np.ndarray:
         known = Known(stated_shares(labels, self.class_shares), _counts_among(labels, sampled))
-        core = self.core_of(X, labels)
-        extras = extra_members(self.extra_members or [], core.table.seed)
-        fitted = fit_vote(core, labels, links, extras, known)
-        self.labeler_, self.summary_ = fitted.labeler, fitted.summary
-        return fitted.probabilities
+        listed, (voted,) = self._listed(), labels.counts.nonzero()
+        hints = learn_hints(self.encoder_, X, labels, listed, fitted())
+        if not hints and len(voted) < 2:
+            raise NothingToMatch(
+                "Fewer than two classes have a label, and no column of text or of guesses matches "
+                "the names. Label a row of each class, or describe the classes in the text's words."
+            )
+        self.labeler_ = self.named_ = summary = chances = None
+        if not labels.counts.all():
+            self.named_ = learn_named(hints, X, labels, known.stated, fitted())
+            known = known.among(voted, self.named_.share)
+        if len(voted) > 1:
+            own = labels.only_labeled_classes()
+            core = self.core_of(X, own)
+            extras = extra_members(self.extra_members or [], core.table.seed)
+            vote = fit_vote(core, own, links, extras, known, [hint.of(voted) for hint in hints])
+            self.labeler_, summary, chances = vote.labeler, vote.summary, vote.probabilities
+        if self.named_:
+            chances = self.named_(X, chances)
+            summary = summarize(summary, hints, labels, chances)
+        assert summary
+        assert chances is not None
+        self.summary_ = replace(
+            summary,
+            unlisted_classes=[c for c in labels.classes.tolist() if listed and c not in listed],
+            unlabeled_classes=labels.classes[labels.counts == 0].tolist(),
+        )
+        return chances
 
     def core_of(self, parts: Parts, labels: Labels) -> Core:
         """The rows that the members learn from, with all that a warm model remembers of them."""
@@ -165,7 +209,9 @@ class AutoClassifier(SemiSupervisedClassifier):
         return self._remembered
 
     def _predict_proba(self, X: Parts) -> np.ndarray:
-        return self.labeler_(X)
+        votes = self.labeler_(X) if self.labeler_ else None
+        named = getattr(self, "named_", None)  # Models of earlier releases lack it.
+        return named(X, votes) if named else cast(np.ndarray, votes)
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

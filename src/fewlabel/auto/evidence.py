@@ -30,7 +30,8 @@ class Evidence:
     judged, truth, one_hot
         Held-out scores of labeled rows, and those rows' classes.
     open
-        The scores of `open_rows`, a uniform sample of the rows to be labeled.
+        The scores of `open_rows`, a uniform sample of the rows to be labeled. If those are too few,
+        labeled rows follow them.
     shares
         Each member's own idea of the classes' shares, or zeros.
     cuts
@@ -70,6 +71,7 @@ def gather(
     rest = scores[:, rows]
     if len(rows) < _LEAST_OPEN_ROWS:  # Held-out rows then stand for the rows to come.
         rest = np.concatenate([rest, judged if task.judges.any() else scores[:, task.anchors]], 1)
+        rows = np.r_[rows, task.anchors[task.judges] if task.judges.any() else task.anchors]
     centers = rest.mean(axis=1, keepdims=True)
     rest -= centers
     spreads = np.sqrt(np.einsum("mrc,mrc->m", rest, rest) / rest.shape[1])[:, None, None]

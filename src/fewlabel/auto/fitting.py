@@ -11,6 +11,9 @@ from fewlabel.auto.alone import Alone
 from fewlabel.auto.constants import fitted
 from fewlabel.auto.estimate import Estimate, HeldOut, estimate_error, slip_signs
 from fewlabel.auto.evidence import Evidence
+from fewlabel.auto.hints.joining import Joined, join
+from fewlabel.auto.hints.matching import total
+from fewlabel.auto.hints.trust import Hint
 from fewlabel.auto.known import Known
 from fewlabel.auto.labeler import Labeler
 from fewlabel.auto.lifting import learn_lifts
@@ -19,10 +22,12 @@ from fewlabel.auto.summary import Summary, SuspectLabel
 from fewlabel.auto.task import Member, Role
 from fewlabel.auto.vote import Vote
 from fewlabel.auto.weighing import Weighing, weigh
+from fewlabel.features.encoder import Parts
 from fewlabel.numerics.matrix import one_hot_rows
 from fewlabel.numerics.threads import batches, in_threads
 from fewlabel.representation.core import Core
 from fewlabel.targets.labels import Labels
+from fewlabel.targets.shares import with_stated
 
 logger = logging.getLogger(__name__)
 
@@ -49,6 +54,32 @@ class _Settled:
     weighing: Weighing
     held_out: HeldOut
     estimate: Estimate
+    hints: Joined
+
+
+@dataclass(frozen=True)
+class _Jury:
+    """All that has a say on the core's `parts`."""
+
+    parts: Parts
+    polled: Poll
+    hints: Sequence[Hint]
+
+    def judge(self, evidence: Evidence, known: Known) -> tuple[Joined, HeldOut, Estimate]:
+        def assess(weighing: Weighing) -> tuple[HeldOut, Estimate]:
+            held_out = HeldOut.of(weighing.judged, evidence.truth)
+            return held_out, estimate_error(evidence, weighing, held_out, fitted())
+
+        weighing = known.hold(weigh(evidence, fitted(), known.correct))
+        held_out, estimate = assess(weighing)
+        if not self.hints:
+            return Joined(weighing, (), {}), held_out, estimate
+        task = self.polled.task
+        judges, rest = self.parts[task.anchors[task.judges]], self.parts[evidence.open_rows]
+        joined = join(self.hints, weighing, estimate.temperature, judges, evidence.truth, rest)
+        shares = with_stated(joined.weighing.shares, known.stated)
+        weighing = known.hold(replace(joined.weighing, shares=shares))
+        return replace(joined, weighing=weighing), *assess(weighing)
 
 
 def fit_vote(
@@ -57,13 +88,17 @@ def fit_vote(
     graph: sparse.csr_array | None,
     extras: Sequence[Member],
     known: Known,
+    hints: Sequence[Hint] = (),
 ) -> Fitted:
     polled, parts = poll(core, labels, graph, extras), core.parts
-    full = _settle(polled, set(Role), known)
-    labeler = _labeler(polled, full, full.vote)
+    own = parts if len(core.rows) == len(parts) else parts[core.rows]
+    jury = _Jury(own, polled, hints)
+    full = _settle(jury, set(Role), known)
+    labeler = _labeler(polled, full, full)
     probabilities = np.full((len(parts), len(labels.classes)), 1 / len(labels.classes))
-    voted = full.vote.probabilities(polled.scores[full.members])
-    probabilities[core.rows] = labeler.guess_unfamiliar(core.table, polled.familiar, voted)
+    hinted = total(labeler.hints, own)
+    voted = full.vote.probabilities(polled.scores[full.members], hinted)
+    probabilities[core.rows] = labeler.guess_unfamiliar(core.table, polled.familiar, voted, hinted)
     familiar = np.ones(len(parts), bool)
     familiar[core.rows] = polled.familiar
     others = np.setdiff1d(labels.unlabeled, core.rows, assume_unique=True)
@@ -77,38 +112,34 @@ def fit_vote(
         logger.info("Labeling the other %s rows", f"{len(others):,}")
         in_threads(label, batches(len(others), labeler.batch_rows(parts)))
     if graph is not None:  # New rows come without links, so they need a vote that uses none.
-        labeler = _labeler(polled, full, _settle(polled, set(Role) - {Role.LINKS}, known).vote)
+        labeler = _labeler(polled, full, _settle(jury, set(Role) - {Role.LINKS}, known))
     summary = _summarize(
-        core, labels, polled, full, known, labels.unlabeled[~familiar[labels.unlabeled]]
+        core, labels, jury, full, known, labels.unlabeled[~familiar[labels.unlabeled]]
     )
     return Fitted(labeler, probabilities, summary)
 
 
-def _settle(polled: Poll, roles: set[Role], known: Known) -> _Settled:
+def _settle(jury: _Jury, roles: set[Role], known: Known) -> _Settled:
+    polled = jury.polled
     candidates = np.flatnonzero([member.role in roles for member in polled.members])
     evidence = polled.evidence if len(roles) == len(Role) else polled.evidence.of(candidates)
-    weighing, held_out, estimate = _judge(evidence, known)
+    joined, held_out, estimate = jury.judge(evidence, known)
+    weighing = joined.weighing
     logits = estimate.logits(weighing)
     lifts = learn_lifts(logits, weighing.shares)
     estimate = estimate.raised(estimate.cost(weighing, np.argmax(logits + lifts, axis=1)))
     kept = np.flatnonzero(weighing.weights)
     vote = _vote(polled, candidates[kept], weighing.weights[kept], weighing.gains[kept], weighing)
     vote = replace(vote, temperature=estimate.temperature, lifts=lifts)
-    return _Settled(vote, candidates[kept], evidence, weighing, held_out, estimate)
+    return _Settled(vote, candidates[kept], evidence, weighing, held_out, estimate, joined)
 
 
-def _judge(evidence: Evidence, known: Known) -> tuple[Weighing, HeldOut, Estimate]:
-    weighing = known.hold(weigh(evidence, fitted(), known.correct))
-    held_out = HeldOut.of(weighing.judged, evidence.truth)
-    return weighing, held_out, estimate_error(evidence, weighing, held_out, fitted())
-
-
-def _clash(full: _Settled, known: Known) -> float:
+def _clash(jury: _Jury, full: _Settled, known: Known) -> float:
     """The errors that the stated shares add, in the eyes of a vote that was not told of them."""
     if np.isnan(known.stated).all():
         return 0.0
-    weighing, _, estimate = _judge(full.evidence, replace(known, stated=known.stated * np.nan))
-    return estimate.cost(weighing, full.weighing.open.argmax(axis=1))
+    free, _, estimate = jury.judge(full.evidence, replace(known, stated=known.stated * np.nan))
+    return estimate.cost(free.weighing, full.weighing.open.argmax(axis=1))
 
 
 def _vote(
@@ -127,20 +158,23 @@ def _vote(
     )
 
 
-def _labeler(polled: Poll, full: _Settled, vote: Vote) -> Labeler:
+def _labeler(polled: Poll, full: _Settled, chosen: _Settled) -> Labeler:
     """Far from the labels, the unlabeled rows' shape says nothing, so supervised members guess."""
     table, own = polled.task.table, [m.role is Role.SUPERVISED for m in polled.members]
     members = np.flatnonzero(own)
     guess = _vote(
         polled, members, np.ones(len(members)), full.weighing.gains[members], full.weighing
     )
-    steps = table.steps_behind({polled.familiarity.view, *vote.views, *guess.views})
-    return Labeler(table.preparation, steps, vote, guess, polled.familiarity)
+    steps = table.steps_behind({polled.familiarity.view, *chosen.vote.views, *guess.views})
+    return Labeler(
+        table.preparation, steps, chosen.vote, guess, polled.familiarity, chosen.hints.matches
+    )
 
 
 def _summarize(
-    core: Core, labels: Labels, polled: Poll, full: _Settled, known: Known, unfamiliar: np.ndarray
+    core: Core, labels: Labels, jury: _Jury, full: _Settled, known: Known, unfamiliar: np.ndarray
 ) -> Summary:
+    polled = jury.polled
     task, estimate, names = polled.task, full.estimate, labels.classes.tolist()
     labeled, judges = task.labels.labeled, task.anchors[task.judges]
     alone = Alone.of(
@@ -152,16 +186,18 @@ def _summarize(
     assert np.array_equal(labeled[alone.rows], judges)
     # An unfamiliar row counts as a blind guess. At worst, all are of a class with no label.
     share, guessing = len(unfamiliar) / max(1, len(labels.unlabeled)), 1 - 1 / len(names)
-    weights = zip(full.vote.weights.tolist(), full.members, strict=True)
+    own = (full.vote.weights * (1 - sum(full.hints.weights.values()))).tolist()
+    weights = {polled.members[m].name: weight for m, weight in zip(full.members, own, strict=True)}
+    weights |= full.hints.weights
     # Rows that are moved against the evidence are wrong, unless the user knows better.
-    clash = _clash(full, known)
+    clash = _clash(jury, full, known)
     error, high = max(estimate.error, clash), min(1.0, estimate.high + clash)
     return Summary(
         estimated_error=(1 - share) * error + share * max(guessing, error),
         estimated_error_interval=((1 - share) * estimate.low, (1 - share) * high + share),
         labels_only_error=alone.error,
         unlabeled_helped=alone.is_beaten_by(full.held_out.probabilities),
-        weights={polled.members[m].name: weight for weight, m in sorted(weights, reverse=True)},
+        weights=dict(sorted(weights.items(), key=lambda each: -each[1])),
         suspect_labels=_suspects(full, core.rows[judges], names),
         unfamiliar_rows=unfamiliar,
         class_shares=dict(zip(names, full.weighing.shares.tolist(), strict=True)),

@@ -20,6 +20,12 @@ class Known:
     stated: np.ndarray
     sampled: np.ndarray
 
+    def among(self, classes: np.ndarray, share: float) -> "Known":
+        """For a vote on some of the classes, which together have this share of the table."""
+        stated = self.stated[classes]
+        whole = max(share, 1.01 * np.nansum(stated)) if np.isnan(stated).any() else stated.sum()
+        return Known(stated / whole, self.sampled[classes])
+
     def correct(self, reading: Reading) -> np.ndarray:
         """The estimated shares count for as many random rows as would leave the same doubt."""
         shares = reading.shares * self._worth(float(reading.doubt) + 0.02) + self.sampled

@@ -1,11 +1,13 @@
 """What a fit leaves behind: all that is needed to label rows, as plain data."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
 from fewlabel.auto.familiarity import Familiarity
-from fewlabel.auto.vote import Vote
+from fewlabel.auto.hints.matching import Match, total
+from fewlabel.auto.vote import Vote, below_peak, softmax
 from fewlabel.features.encoder import Parts
 from fewlabel.methods.common.unreached import doubted
 from fewlabel.numerics.matrix import Matrix
@@ -17,13 +19,17 @@ from fewlabel.representation.views import Step
 
 @dataclass(frozen=True)
 class Labeler:
-    """Familiar rows go to `vote`. The others get the guess of `supervised`, doubted."""
+    """Familiar rows go to `vote`. The others get the guess of `supervised`, doubted.
+
+    Both get the logits of the `hints` too.
+    """
 
     preparation: Preparation
     steps: dict[str, Step]
     vote: Vote
     supervised: Vote
     familiarity: Familiarity
+    hints: tuple[Match, ...] = ()
 
     def __call__(self, parts: Parts) -> np.ndarray:
         each = batches(len(parts), self.batch_rows(parts))
@@ -38,14 +44,18 @@ class Labeler:
         """
         rows = Rows(self.preparation(parts), self.steps, nodes)
         familiar = self.familiarity(rows) | linked
-        return self.guess_unfamiliar(rows, familiar, self.vote(rows)), familiar
+        hinted = total(self.hints, parts)
+        return self.guess_unfamiliar(rows, familiar, self.vote(rows, hinted), hinted), familiar
 
     def guess_unfamiliar(
-        self, rows: Rows, familiar: np.ndarray, probabilities: np.ndarray
+        self, rows: Rows, familiar: np.ndarray, probabilities: np.ndarray, hinted: Any
     ) -> np.ndarray:
         if not familiar.all():
             guesses = self.supervised(Rows(rows.parts[~familiar], self.steps))
             probabilities[~familiar] = doubted(guesses)
+            if self.hints:
+                logits = np.log(doubted(guesses)) + self.vote.temperature * hinted[~familiar]
+                probabilities[~familiar] = softmax(below_peak(logits))
         return probabilities
 
     def batch_rows(self, parts: Parts) -> int:

@@ -24,11 +24,12 @@ class Summary(Displayed):
 
     Attributes
     ----------
-    estimated_error : float
-        The share of the predicted labels that are wrong.
-    estimated_error_interval : (float, float)
+    estimated_error : float or None
+        The share of the predicted labels that are wrong. It is None, as are the next two, until two
+        classes have labels.
+    estimated_error_interval : (float, float) or None
         Holds the true share in about nine fits of ten.
-    labels_only_error : float
+    labels_only_error : float or None
         The share of held-out labels that a vote gets wrong which sees no unlabeled row.
     unlabeled_helped : bool or None
         Whether the unlabeled rows made held-out labels clearly easier to predict. None means that
@@ -47,11 +48,13 @@ class Summary(Displayed):
         Whether the labels seem to come from one part of the table.
     unseen_share : float
         The share of the unlabeled rows that belong to classes with no label yet.
+    unlisted_classes, unlabeled_classes : list
+        If `classes` was given, the labels that are not in it, and its names that have no label.
     """
 
-    estimated_error: float
-    estimated_error_interval: tuple[float, float]
-    labels_only_error: float
+    estimated_error: float | None
+    estimated_error_interval: tuple[float, float] | None
+    labels_only_error: float | None
     unlabeled_helped: bool | None
     weights: dict[str, float]
     suspect_labels: list[SuspectLabel]
@@ -60,3 +63,5 @@ class Summary(Displayed):
     shares_in_doubt: bool = False
     one_sided: bool = False
     unseen_share: float = 0.0
+    unlisted_classes: list[Any] = field(default_factory=list)
+    unlabeled_classes: list[Any] = field(default_factory=list)

@@ -50,10 +50,13 @@ class Vote:
     def views(self) -> set[str]:
         return {view for scorers in self.scorers for view in scorers}
 
-    def __call__(self, rows: Rows) -> np.ndarray:
-        return self.probabilities([scores_of(scorers, rows) for scorers in self.scorers])
+    def __call__(self, rows: Rows, hinted: np.ndarray | float = 0) -> np.ndarray:
+        return self.probabilities([scores_of(scorers, rows) for scorers in self.scorers], hinted)
 
-    def probabilities(self, scores: Sequence[np.ndarray] | np.ndarray) -> np.ndarray:
+    def probabilities(
+        self, scores: Sequence[np.ndarray] | np.ndarray, hinted: np.ndarray | float = 0
+    ) -> np.ndarray:
+        """`hinted` is added to the vote's logits."""
         mean = pooled = np.zeros(1)
         for weight, gain, own, bias in zip(
             self.weights, self.gains, scores, self.biases, strict=True
@@ -61,5 +64,5 @@ class Vote:
             logits = gain * own.astype(float) + bias
             mean, pooled = mean + weight * softmax(logits), pooled + weight * logits
         logits = self.sharpness * np.log(mean + self.floor / len(self.offsets))
-        logits = self.temperature * (logits + self.pooling * pooled + self.offsets)
+        logits = self.temperature * (logits + self.pooling * pooled + self.offsets + hinted)
         return softmax(lifted(below_peak(logits), self.lifts))

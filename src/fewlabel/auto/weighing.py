@@ -18,7 +18,7 @@ from fewlabel.auto.vote import softmax
 
 NEWCOMER = "any other"
 """The row of the constants for a member that they were not fitted with."""
-_LEAST_WEIGHT = 0.01
+LEAST_WEIGHT = 0.01
 _SAMPLE_ROWS = 300
 _WEIGHT_STEPS, _OFFSET_STEPS = 15, 5
 
@@ -49,7 +49,7 @@ def weigh(
     evidence: Evidence,
     constants: Constants,
     correct: Callable[[Reading], Any] = lambda reading: reading.shares,
-    least_weight: float = _LEAST_WEIGHT,
+    least_weight: float = LEAST_WEIGHT,
 ) -> Weighing:
     """`correct` gives the shares to go by, for a caller who knows more than the scores tell."""
     one_hot, n_classes = evidence.one_hot, len(evidence.counts)

@@ -2,13 +2,14 @@
 
 import math
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 from sklearn.utils import check_consistent_length, check_random_state
 
-from fewlabel.auto.classifier import AutoClassifier, neighborhoods
+from fewlabel.auto.classifier import AutoClassifier, NothingToMatch, neighborhoods
 from fewlabel.defaults import TEXT_MODEL
 from fewlabel.errors import check_number
 from fewlabel.graph.building import check_graph
@@ -32,6 +33,7 @@ def suggest(
     y: Any = None,
     rows: int = 20,
     *,
+    classes: Any = None,
     find: Any = None,
     graph: Any = None,
     exclude: Sequence[int] | np.ndarray = (),
@@ -52,6 +54,8 @@ def suggest(
         As for `AutoClassifier.fit`. y may be None, or hold no label at all.
     rows : int
         How many to give, or fewer if fewer are left.
+    classes : list, dict or None
+        As for `AutoClassifier`. A listed class with no label gets a row that its name speaks for.
     find : class or None
         Give instead the rows most likely to be of this class, the likeliest first. One labeled row
         of it is enough, and no other class needs a label.
@@ -70,6 +74,7 @@ def suggest(
     """
     check_number("rows", rows, 1, whole=True)
     model = AutoClassifier(
+        classes=classes,
         warm_start=True,
         text_model=text_model,
         features=features,
@@ -129,6 +134,9 @@ def choose(
     else:
         labels = Labels(np.zeros(1), labeled - 1)  # Only which rows are labeled matters here.
         pool = Pool(model.core_of(model._read(X, labels), labels), taken, rows, rng)
+        if model.classes is not None:
+            with suppress(NothingToMatch):
+                _follow_names(pool, model.fit(X, y), pool.left)
         pool.take_typical(pool.left)
     rest = rng.permutation(pool.free)[: pool.left]  # Only if too few rows differ.
     chosen = pool.rows[np.array([*pool.chosen, *rest, *pool.drawn], int)]
@@ -160,10 +168,19 @@ def _follow_model(pool: Pool, model: AutoClassifier, n_taken: int, n_unlabeled: 
     summary, count = model.summary_, pool.left
     if summary.shares_in_doubt:  # Drawn first, so that the other choices cannot bias them.
         pool.draw(min(math.ceil(count / 4), _MOST_DRAWN))
+    _follow_names(pool, model, (count + 1) // 2)
     unfamiliar = np.isin(pool.rows, summary.unfamiliar_rows)
     share = len(summary.unfamiliar_rows) / n_unlabeled
     pool.take_typical(min(round(_URGENCY * share * count + 0.4), (count + 1) // 2), unfamiliar)
     unexplored = max(_URGENCY * summary.unseen_share, summary.one_sided / 2)
     pool.take_typical(max(_EXPLORED - n_taken, round(unexplored * count)) - len(pool.chosen))
     top = np.sort(model.label_distributions_[pool.rows], axis=1)
+    assert model.labeler_
     pool.take_doubtful(np.where(unfamiliar, 1, top[:, -1] - top[:, -2]), model.labeler_.vote)
+
+
+def _follow_names(pool: Pool, model: AutoClassifier, most: int) -> None:
+    """A typical row of those predicted for each class with no label, the commonest class first."""
+    shares, predicted = model.summary_.class_shares, model.transduction_[pool.rows]
+    for name in sorted(model.summary_.unlabeled_classes, key=lambda name: -shares[name])[:most]:
+        pool.take_typical(1, predicted == name)

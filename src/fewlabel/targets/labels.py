@@ -1,5 +1,6 @@
 """Which rows are labeled, and with which class."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
 from functools import cached_property
 from numbers import Number
@@ -45,6 +46,11 @@ class Labels:
 
     def take(self, rows: np.ndarray) -> "Labels":
         return Labels(self.classes, self.codes[rows])
+
+    def only_labeled_classes(self) -> "Labels":
+        """The same rows, without the classes that no row has."""
+        codes = np.append(np.cumsum(self.counts > 0) - 1, -1)
+        return Labels(self.classes[self.counts > 0], codes[self.codes])
 
     def without(self, rows: np.ndarray) -> "Labels":
         """The same rows, with the labels of some hidden."""
@@ -174,24 +180,31 @@ def plain_values(values: np.ndarray) -> np.ndarray:
     return np.array(values.tolist()) if numeric == {True} else values
 
 
-def encode_labels(y: np.ndarray, marker: Any) -> Labels:
-    """The classes and codes of y. Raises if there is nothing to learn from."""
+def encode_labels(y: np.ndarray, marker: Any, listed: Collection[Any] = ()) -> Labels:
+    """The classes and codes of y, with the `listed` classes. Raises if there are not two."""
     labeled = is_labeled(y, marker)
-    if not labeled.any():
+    values = y[labeled]
+    if listed:
+        values = np.fromiter([*values.tolist(), *listed], object)
+        if len({isinstance(each, str) for each in values}) > 1:
+            raise InputError("y and classes mix numbers and text. Write every class the same way.")
+    if not len(values):
         raise InputError("No row is labeled. Label at least one row of each class.")
-    classes, given = np.unique(plain_values(y[labeled]), return_inverse=True)
+    classes, given = np.unique(plain_values(values), return_inverse=True)
     if classes.dtype.kind == "c" or not _whole(classes):
         raise InputError(
             f"y is continuous ({listing(classes.tolist(), 3)}), but fewlabel predicts classes. "
             "Cut it into ranges, or pass the values as text if they name classes."
         )
+    if len(classes) == 1 and listed:
+        raise InputError(f"classes holds only {listing(listed)}. List every other class too.")
     if len(classes) == 1:
         raise InputError(
             f"The labeled rows hold only one class, {listing(classes.tolist())}. "
             "Label at least one row of every other class."
         )
     codes = np.full(len(y), -1)
-    codes[labeled] = given
+    codes[labeled] = given[: labeled.sum()]
     return Labels(classes, codes)
 
 

@@ -1,0 +1,109 @@
+"""How well each row matches each class's name, in its texts or in a column of guesses."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+import polars as pl
+from scipy import sparse
+from scipy.special import softmax
+
+from fewlabel.features.columns import Text
+from fewlabel.features.encoder import Parts, TableEncoder
+from fewlabel.features.encoders.words import as_category
+from fewlabel.features.strictness import lenient
+from fewlabel.numerics.matrix import Matrix, dense, sample_rows, unit_rows
+from fewlabel.targets.shares import Shares
+
+_ROWS = 5000
+_STEPS = 5
+
+
+@dataclass(frozen=True)
+class Match:
+    """A score for each class, which is linear in one `part` of a table's `Parts`."""
+
+    part: str
+    weights: Matrix
+    intercepts: np.ndarray
+
+    def __call__(self, parts: Parts) -> np.ndarray:
+        return dense(getattr(parts, self.part) @ self.weights) + self.intercepts
+
+    def times(self, factor: float) -> "Match":
+        return replace(self, weights=factor * self.weights, intercepts=factor * self.intercepts)
+
+    def of(self, classes: np.ndarray) -> "Match":
+        return replace(self, weights=self.weights[:, classes], intercepts=self.intercepts[classes])
+
+
+def total(matches: Sequence[Match], parts: Parts) -> Any:
+    return sum(match(parts) for match in matches)
+
+
+def match_names(
+    encoder: TableEncoder, parts: Parts, texts: list[str], settings: Mapping[str, Any]
+) -> Match | None:
+    """None if the table has no text, or nothing in it tells the names apart."""
+    columns = [name for name, each in encoder.used_columns().items() if isinstance(each, Text)]
+    if not columns or not any(texts):
+        return None
+    names = _as_rows(encoder, columns, texts)
+    part = "vectors" if np.ptp(names.vectors, axis=0).any() else "words"
+    X = sample_rows(getattr(parts, part), _ROWS)
+    weights = follow_groups(X, dense(getattr(names, part)), settings)
+    return Match(part, weights, -X.mean(axis=0) @ weights) if weights.any() else None
+
+
+def follow_groups(X: Matrix, names: np.ndarray, settings: Mapping[str, Any]) -> np.ndarray:
+    """Weights whose scores have a variance of 1: soft k-means on the rows, held near the names.
+
+    A name is seldom at the center of its rows, but it is mostly nearer to them than to others.
+    """
+    center = X.mean(axis=0)
+    even = Shares(np.full(len(names), 1 / len(names)), settings["firmness"])
+
+    def scores(weights: np.ndarray) -> np.ndarray:
+        return X @ weights - center @ weights
+
+    def standard(weights: np.ndarray) -> np.ndarray:
+        weights = (weights - weights.mean(axis=1, keepdims=True)).astype(X.dtype)
+        spread = scores(weights).std()
+        return weights / spread if spread > 1e-6 else 0 * weights
+
+    weights = groups = named = standard(names.T)
+    for _ in range(_STEPS if named.any() else 0):
+        logits = settings["sharpness"] * scores(weights)
+        chances = softmax(logits + even.offsets(logits), axis=1).astype(X.dtype)
+        groups = standard(unit_rows((X.T @ chances).T - np.outer(chances.sum(axis=0), center)).T)
+        weights = standard(groups + settings["pull"] * (named - groups))
+    return standard(groups + settings["names"] * (named - groups))
+
+
+def match_guesses(encoder: TableEncoder, classes: list[Any]) -> Iterator[tuple[str, Match]]:
+    """For each column that holds at least two of the names, 1 for the class that a cell names."""
+    if not all(isinstance(name, str) for name in classes):
+        return
+    values = set(as_category(pl.Series(classes, dtype=pl.String)))
+    for name, column in encoder.used_columns().items():
+        if len(values.intersection(column.known())) > 1:
+            rows = _as_rows(encoder, [name], [*classes, None])
+            marks = {part: _beyond_last(getattr(rows, part)) for part in ("columns", "words")}
+            part = "words" if marks["words"].nnz else "columns"  # Only words hold rare values.
+            weights = sparse.csr_array(marks[part].T / np.maximum(marks[part].sum(axis=1), 1))
+            yield name, Match(part, weights, np.zeros(len(classes)))
+
+
+def _as_rows(encoder: TableEncoder, columns: list[str], cells: list[Any]) -> Parts:
+    """The features of rows that hold these cells in these columns, and nothing in the others."""
+    filled, blank = (pl.Series(each, dtype=pl.String) for each in (cells, [None] * len(cells)))
+    frame = {name: filled if name in columns else blank for name in encoder.used_columns()}
+    with lenient():
+        return encoder.parts(pl.DataFrame(frame))
+
+
+def _beyond_last(rows: Matrix) -> sparse.csr_array:
+    """The features that each row has and the last one lacks."""
+    rows = sparse.csr_array(rows)
+    return sparse.csr_array(rows[:-1] > rows[[-1] * (rows.shape[0] - 1)], dtype=float)

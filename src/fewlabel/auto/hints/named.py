@@ -1,0 +1,82 @@
+"""Listed classes that have no label yet. Only the hints can speak for them."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+from scipy.special import expit, logit, softmax
+
+from fewlabel.auto.constants import Constants
+from fewlabel.auto.hints.matching import Match, total
+from fewlabel.auto.hints.trust import Hint
+from fewlabel.auto.summary import Summary
+from fewlabel.features.encoder import Parts
+from fewlabel.numerics.matrix import sample_rows
+from fewlabel.numerics.threads import batches
+from fewlabel.targets.labels import Labels
+from fewlabel.targets.shares import Shares, estimate_shares, with_stated
+
+_ROWS = 5000
+
+
+@dataclass(frozen=True)
+class Named:
+    """The hints give each class its probability. The vote then redivides those of the `voted`.
+
+    Those classes have about this `share` of the table.
+    """
+
+    matches: tuple[Match, ...]
+    offsets: np.ndarray
+    voted: np.ndarray
+    share: float = 1.0
+
+    def __call__(self, parts: Parts, votes: np.ndarray | None) -> np.ndarray:
+        chances = np.empty((len(parts), len(self.offsets)))
+        for rows in batches(len(parts), _ROWS):
+            chances[rows] = softmax(total(self.matches, parts[rows]) + self.offsets, axis=-1)
+        if votes is not None:
+            chances[:, self.voted] = votes * chances[:, self.voted].sum(axis=1, keepdims=True)
+        return chances
+
+
+def learn_named(
+    hints: Sequence[Hint], parts: Parts, labels: Labels, stated: np.ndarray, constants: Constants
+) -> Named:
+    voted = np.flatnonzero(labels.counts)
+    if not hints:
+        return Named((), np.where(labels.counts > 0, 0, -np.inf), voted)
+    # Several hints mostly repeat each other, so their sum would be too sure.
+    matches = tuple(hint.match.times(len(hints) ** -0.5) for hint in hints)
+    scores = total(matches, parts[sample_rows(np.arange(len(parts)), _ROWS)])
+    # A class may lack labels because it is rare, or because nobody has come to it yet.
+    roots = np.sqrt(estimate_shares(labels.counts * (len(voted) > 1)))
+    shares = Shares(roots / roots.sum(), constants["hints"]({"always": 1.0})["firmness"])
+    offsets = shares.offsets(scores)
+    if not np.isnan(stated).all():
+        held = with_stated(softmax(scores + offsets, axis=1).mean(axis=0), stated)
+        offsets = Shares(held, np.inf).offsets(scores)
+    share = softmax(scores + offsets, axis=1).mean(axis=0)[voted].sum()
+    return Named(matches, offsets, voted, float(share))
+
+
+def summarize(
+    voted: Summary | None, hints: Sequence[Hint], labels: Labels, chances: np.ndarray
+) -> Summary:
+    """The summary of the vote, if there is one, for all classes. `chances` are those of `Named`."""
+    chances = chances[labels.unlabeled] if len(labels.unlabeled) else chances
+    shares = dict(zip(labels.classes.tolist(), chances.mean(axis=0).tolist(), strict=True))
+    if voted is None:
+        weights = {hint.name: 1 / len(hints) for hint in hints}
+        return Summary(None, None, None, None, weights, [], np.arange(0), shares, True)
+    if not hints:
+        return replace(voted, class_shares=dict.fromkeys(shares, 0.0) | voted.class_shares)
+    assert voted.estimated_error is not None
+    assert voted.estimated_error_interval
+    # The vote's estimate counts every row of a class with no label as wrong. Its width is kept.
+    error = float(1 - chances.max(axis=1).mean())
+    moved = logit(voted.estimated_error_interval) + logit(error) - logit(voted.estimated_error)
+    low, high = expit(moved).tolist()
+    return replace(
+        voted, estimated_error=error, estimated_error_interval=(low, high), class_shares=shares
+    )
