@@ -143,7 +143,7 @@ def moments(case, seeds):
         while len(seen) < min(0.6 * len(case.sought), 1500):
             labels = Labels(np.arange(2), np.full(len(case.sought), -1))
             labels.codes[seen] = case.sought[seen]
-            scores, free = hunt(model, case.frame, labels, None, rng), labels.unlabeled
+            scores, free = hunt(model, case.frame, labels, None, rng).scores, labels.unlabeled
             counts = case.sought[seen].sum(), case.sought[free].sum()
             found.append(Moment(Bands.of(scores, labels), *counts))
             seen = np.r_[seen, free[np.argsort(-scores[free])[: max(BATCH, len(seen) // 4)]]]

@@ -15,8 +15,8 @@ def population(kind, size=3000, seed=0):
     rng = np.random.default_rng(seed)
     truth = rng.choice(3, size, p=[0.6, 0.37, 0.03])
     seen = {"good": truth, "useless": rng.permutation(truth), "blind": truth % 2}[kind]
-    sharpness = 12 if kind == "blind" else 5
-    return softmax(sharpness * np.eye(3)[seen] + 1.5 * rng.normal(size=(size, 3)), axis=1), truth
+    signs = (8 if kind == "blind" else 3) * np.eye(3)[seen] + rng.normal(size=(size, 3))
+    return softmax(3 * signs + np.log([0.6, 0.37, 0.03]), axis=1), truth
 
 
 def even(size, rows, rng):

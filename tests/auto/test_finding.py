@@ -136,7 +136,7 @@ def test_a_rows_own_label_does_not_lift_its_score():
     """With labels at random, scores that had seen them would tell them apart."""
     rng = np.random.default_rng(0)
     X, codes = rng.normal(size=(600, 30)), np.r_[rng.integers(2, size=400), [-1] * 200]
-    scores = hunt(warm(), X, Labels(np.arange(2), codes), None, rng)
+    scores = hunt(warm(), X, Labels(np.arange(2), codes), None, rng).scores
     assert abs(np.corrcoef(scores[:400], codes[:400])[0, 1]) < 0.15
 
 

@@ -41,6 +41,8 @@ def test_the_whole_loop(run, tickets, answer, cluster, monkeypatch, on_cluster):
     table.clear().write_csv("parts/empty.csv")
     Path("parts/_SUCCESS").touch()
     answer(json.loads(run(f"suggest parts --target team --json {where}").stdout)["sheet"])
+    hunt = json.loads(run(f"suggest parts --target team --find NA --json {where}").stdout)
+    assert set(teams[list(map(int, answer(hunt["sheet"], lambda a: [None] * len(a))))]) == {"NA"}
     assert "Labeled 142 rows from 38 labels" in run(f"{LABEL} {where}").stdout
     asked = answer(
         json.loads(run(f"audit parts.fewlabel --rows 80 --json {where}").stdout)["sheet"]

@@ -11,6 +11,7 @@ from typer.testing import CliRunner
 from fewlabel import Run
 from fewlabel.cli import app
 from fewlabel.errors import InputError
+from fewlabel.run.source import dataset
 
 NAMES = np.array(["ok", "late", "fraud"])
 
@@ -230,3 +231,23 @@ def test_predicting_again_keeps_the_draw_or_the_folder_that_someone_works_in():
     save(cases(200, 2).drop("truth"), "new")
     assert "is kept as new.predicted.earlier-1.fewlabel" in " ".join(job.run.predict(new).notes)
     assert Run.open("new.predicted.earlier-1.fewlabel").audit(50).equals(rows)
+
+
+@pytest.mark.parametrize("parts", [False, True])
+def test_a_hunt_searches_all_rows_from_one_example(parts, monkeypatch):
+    monkeypatch.setattr(dataset, "SAMPLE_ROWS", 300)
+    frame = cases(1500, gap=5)
+    sought = frame.filter(truth="fraud")["n"]
+    kind = pl.when(pl.col("n") == sought[0]).then("truth")
+    run = Run(save(frame.with_columns(kind=kind).drop("truth"), "cases", parts), "kind", ignore="n")
+    with pytest.raises(InputError, match="The nearest name is 'fraud'"):
+        run.suggest(find="fraudd")
+    found = {sought[0]}
+    for _ in range(4):
+        rows = run.suggest(15, find="Fraud")
+        assert run.result.found == len(found)
+        assert len(sought) - len(found) <= run.result.left_interval[1] < 1500
+        truth = frame["truth"].gather(numbers := rows["n"].cast(int))
+        run.answer(dict(zip(rows["fewlabel_key"], truth, strict=True)))
+        found |= set(numbers.filter(truth == "fraud"))
+    assert len(found) >= 0.95 * len(sought) > 30

@@ -79,8 +79,8 @@ def _cautions(summary: LabelSummary) -> Iterator[str]:
         yield "The labels seem to cover only one part of the table. Run suggest to cover the rest."
     if summary.shares_in_doubt:
         yield (
-            "The labels leave in doubt how common each class is. State or check what you know with "
-            "--share, or run suggest, which adds random rows that settle it."
+            "It is in doubt how common each class is. If you passed --share, check it, since the "
+            "rows may speak against it. Otherwise pass it, or run suggest, which settles it."
         )
 
 

@@ -14,7 +14,7 @@ from fewlabel.errors import check_number
 from fewlabel.graph.building import check_graph
 from fewlabel.process import settings_kept
 from fewlabel.representation.core import Core
-from fewlabel.suggestion.finding import Space, joined_words, likeness
+from fewlabel.suggestion.finding import JoinedWords, Likeness, likeness
 from fewlabel.suggestion.pool import Pool
 from fewlabel.suggestion.remaining import Bands, Remaining, remaining
 from fewlabel.targets.labels import Labels, as_vector, is_labeled, plain_values, settle_marker
@@ -115,7 +115,7 @@ def choose(
         sought = _one_against_the_rest(y, labeled, find)
         if labeled.all():
             return Choice(np.arange(0), np.zeros(0, bool), Remaining(0, 0, 0))
-        scores, free = hunt(model, X, sought, graph, rng), np.flatnonzero(~taken)
+        scores, free = hunt(model, X, sought, graph, rng).scores, np.flatnonzero(~taken)
         chosen = free[np.argsort(-scores[free], kind="stable")[:rows]]
         left = remaining(Bands.of(scores, sought, sampled))
         return Choice(chosen, np.zeros(len(chosen), bool), left)
@@ -145,14 +145,14 @@ def _one_against_the_rest(y: np.ndarray, labeled: np.ndarray, name: Any) -> Labe
 
 def hunt(
     model: AutoClassifier, X: Any, sought: Labels, graph: Any, rng: np.random.Generator
-) -> np.ndarray:
+) -> Likeness:
     """The `likeness` of all rows of X to class 1, as a warm `model` reads them."""
     links = None if graph is None else check_graph(graph, len(sought.codes))
     # A hunt's labels lie all over the table. A core without them lasts from one step to the next.
     core = model.core_of(model._read(X, sought), sought.without(sought.labeled))
     key = "joined words", model._memory().digest
-    joined = core.table.made.once(key, lambda: joined_words(X, model.encoder_))
-    return likeness(Space(core, joined, links), sought, rng)
+    joined = core.table.made.once(key, lambda: JoinedWords.of(X, model.encoder_))
+    return likeness(core, model.encoder_, joined, links, sought, rng)
 
 
 def _follow_model(pool: Pool, model: AutoClassifier, n_taken: int, n_unlabeled: int) -> None:

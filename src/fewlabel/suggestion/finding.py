@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 import narwhals as nw
@@ -9,7 +10,7 @@ import numpy as np
 from scipy import sparse
 
 from fewlabel.features.columns import Text
-from fewlabel.features.encoder import TableEncoder
+from fewlabel.features.encoder import Parts, TableEncoder
 from fewlabel.features.encoders.words import Vocabulary, learn_vocabulary
 from fewlabel.features.parsing.cells import as_cells, as_text
 from fewlabel.graph.filters import Filter
@@ -23,8 +24,9 @@ from fewlabel.numerics.matrix import (
 from fewlabel.numerics.threads import batches, in_threads
 from fewlabel.numerics.trees import grow_forest
 from fewlabel.representation.core import Core
-from fewlabel.representation.representation import Rows
-from fewlabel.representation.views import AXES, RANKS, SCALED
+from fewlabel.representation.preparation import Preparation
+from fewlabel.representation.representation import Representation, Rows
+from fewlabel.representation.views import AXES, RANKS, SCALED, Step
 from fewlabel.targets.labels import Labels
 
 _BACKGROUND = 100
@@ -49,29 +51,67 @@ class _Points:
         return distances
 
 
-class Space:
-    """Any rows of the table as points, in which values, words and links count alike.
+@dataclass(frozen=True)
+class JoinedWords:
+    """The single words of all text columns together, with the `matrix` of the table's own rows.
 
-    `joined` is what `joined_words` gives. Rows are made when they are asked for, to save memory.
+    What a word in a title has taught then holds for that word in an abstract too. Pairs of words
+    are left out because, in a long text, they outweigh the words that tell its subject.
     """
 
-    def __init__(self, core: Core, joined: Matrix | None, graph: sparse.csr_array | None) -> None:
-        self.core, table = core, core.table
+    vocabulary: Vocabulary
+    matrix: Matrix
+
+    @classmethod
+    def of(cls, X: Any, encoder: TableEncoder | None) -> "JoinedWords | None":
+        if not (texts := _joined_texts(X, encoder)):
+            return None
+        known = learn_vocabulary(texts)
+        single = [i for i, term in enumerate(known.terms) if " " not in term.strip()]
+        known = replace(
+            known, terms=tuple(known.terms[i] for i in single), rarity=known.rarity[single]
+        )
+        return cls(known, known(texts))
+
+
+def _joined_texts(X: Any, encoder: TableEncoder | None) -> list[str]:
+    if encoder is None:
+        return []
+    columns = nw.from_native(X, eager_only=True).iter_columns()
+    columns = (each for each in columns if isinstance(encoder.columns_.get(str(each.name)), Text))
+    cells = [as_text(as_cells(each.to_native())).to_list() for each in columns]
+    return [" ".join(row) for row in zip(*cells, strict=True)]
+
+
+@dataclass(frozen=True)
+class _Lens:
+    """Rows as points, in which values, words and links count alike."""
+
+    preparation: Preparation
+    steps: dict[str, Step]
+    views: list[str]
+    word_factor: float
+    joined_factor: float
+
+    @classmethod
+    def of(cls, table: Representation, joined: JoinedWords | None) -> "_Lens":
         table[SCALED], table[RANKS]  # This learns the views' steps.
-        self.views = list(dict.fromkeys(table.name(view) for view in (SCALED, RANKS)))
+        views = list(dict.fromkeys(table.name(view) for view in (SCALED, RANKS)))
         # Without vectors, the words are only rare categories and the parts of codes.
         share = 1 if joined is None and table.parts.vectors.shape[1] else 0.25
-        self.word_factor = _factor(table.parts.words, share)
-        self.joined = None if joined is None else joined * _factor(joined, 1 - share)
-        self.linked = None if graph is None else _along_links(core.on_all_rows(AXES), graph)
+        factors = (
+            _factor(table.parts.words, share),
+            _factor(joined.matrix, 1 - share) if joined else 0,
+        )
+        return cls(table.preparation, table.steps_behind(views), views, *factors)
 
-    def __getitem__(self, rows: Any) -> _Points:
-        table = self.core.table
-        own = Rows(table.preparation(self.core.parts[rows]), table.steps)
+    def __call__(self, parts: Parts, joined: Matrix, linked: Matrix, rows: Any) -> _Points:
+        """Only these `rows` are made, to save memory. A table may lack `joined` and `linked`."""
+        own = Rows(self.preparation(parts[rows]), self.steps)
         values = [own.named(name) / np.sqrt(len(self.views)) for name in self.views]
-        values += [] if self.linked is None else [self.linked[rows]]
+        values += [] if linked is None else [linked[rows]]
         words = [own.parts.words * self.word_factor]
-        words += [] if self.joined is None else [self.joined[rows]]
+        words += [] if joined is None else [joined[rows] * self.joined_factor]
         return _Points(
             values[0] if own.parts.columns.shape[1] else own.parts.columns,
             np.hstack(values, dtype="f4"),
@@ -79,46 +119,56 @@ class Space:
         )
 
 
-def joined_words(X: Any, encoder: TableEncoder | None) -> Matrix | None:
-    """The single words of all text columns together, or None if there is no text.
+@dataclass(frozen=True)
+class Likeness:
+    """The `scores` of the table's rows, in which no row's own label has a part.
 
-    What a word in a title has taught then holds for that word in an abstract too. Pairs of words
-    are left out because, in a long text, they outweigh the words that tell its subject.
+    `ranker` gives those of another frame with the same columns and no links.
     """
-    if encoder is None:
-        return None
-    columns = nw.from_native(X, eager_only=True).iter_columns()
-    columns = (each for each in columns if isinstance(encoder.columns_.get(str(each.name)), Text))
-    cells = [as_text(as_cells(each.to_native())).to_list() for each in columns]
-    if not cells:
-        return None
-    texts = [" ".join(row) for row in zip(*cells, strict=True)]
-    known = learn_vocabulary(texts)
-    single = [i for i, term in enumerate(known.terms) if " " not in term]
-    return Vocabulary(tuple(known.terms[i] for i in single), known.rarity[single])(texts)
+
+    scores: np.ndarray
+    ranker: Callable[[Any], np.ndarray]
 
 
-def likeness(space: Space, labels: Labels, rng: np.random.Generator) -> np.ndarray:
-    """Each row's score for class 1. No row's own label has a part in its score.
+def likeness(
+    core: Core,
+    encoder: TableEncoder | None,
+    joined: JoinedWords | None,
+    graph: sparse.csr_array | None,
+    labels: Labels,
+    rng: np.random.Generator,
+) -> Likeness:
+    """How much each row looks like class 1.
 
     A few random unlabeled rows stand in as class 0, which most of them are. So one example is
     enough, and the near misses that a hunt turns up are not all that is known of the other rows.
     """
+    lens, vocabulary = _Lens.of(core.table, joined), joined.vocabulary if joined else None
+    linked = None if graph is None else _along_links(core.on_all_rows(AXES), graph)
+    space = partial(lens, core.parts, joined.matrix if joined else None, linked)
     sides = [rng.permutation(np.flatnonzero(labels.codes == code)) for code in (1, 0)]
     background = rng.permutation(labels.unlabeled)[:_BACKGROUND]
     anchors = np.concatenate([*(side[:_MOST_OF_A_SIDE] for side in sides), background])
-    known, points = Labels(labels.classes, labels.codes[anchors].clip(0)), space[anchors]
+    known, points = Labels(labels.classes, labels.codes[anchors].clip(0)), space(anchors)
     weights = (len(anchors) / 2 / known.counts)[known.codes]
-    fits = [_ridge(points, known, weights, space[sample_rows(space.core.rows, 300)])]
+    fits = [_ridge(points, known, weights, space(sample_rows(core.rows, 300)))]
     fits += [_trees(points, known, weights, rng)] if points.columns.shape[1] else []
 
-    def score(rows: slice) -> np.ndarray:
-        each = space[rows]
-        return np.mean([fit.scorer(each) for fit in fits], axis=0)
+    def scores_in(space: Callable[[slice], _Points], n_rows: int) -> np.ndarray:
+        def score(rows: slice) -> np.ndarray:
+            each = space(rows)
+            return np.mean([fit.scorer(each) for fit in fits], axis=0)
 
-    scores = np.concatenate(in_threads(score, batches(len(labels.codes), _BATCH)))
+        return np.concatenate(in_threads(score, batches(n_rows, _BATCH)))
+
+    def ranker(X: Any) -> np.ndarray:
+        assert encoder
+        words = vocabulary(_joined_texts(X, encoder)) if vocabulary else None
+        return scores_in(partial(lens, encoder.parts(X), words, None), len(X))
+
+    scores = scores_in(space, len(labels.codes))
     scores[anchors] = np.mean([fit.held_out for fit in fits], axis=0)
-    return scores
+    return Likeness(scores, ranker)
 
 
 @dataclass(frozen=True)

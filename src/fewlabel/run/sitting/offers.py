@@ -16,8 +16,8 @@ from fewlabel.run.reporting import write_report
 from fewlabel.run.sitting.cards import Card, cards_of
 from fewlabel.run.sitting.progress import Standing
 from fewlabel.run.steps.finishing import Finished
+from fewlabel.run.steps.picking import pick
 from fewlabel.run.steps.review import review
-from fewlabel.run.steps.suggest import pick
 from fewlabel.run.workers import Map
 from fewlabel.suggestion.remaining import Remaining
 from fewlabel.tables import KEY
@@ -60,15 +60,18 @@ def to_label(
     withheld = [*(audit.keys if audit else []), *(key for key in showing if key not in standing)]
     most = _SAMPLE_ROWS if find is None else None
     problem = read_problem(folder, answers, spread, withheld, most)
-    picked = pick(folder, problem if with_fit else _as_one_class(problem), memory, BATCH_ROWS, find)
-    chosen, data = picked.choice.rows, problem.data
-    rng = np.random.default_rng([folder.source.seed, len(standing)])
+    seen, data = problem if with_fit else _as_one_class(problem), problem.data
+    picked = pick(folder, spread, seen, memory, BATCH_ROWS, find)
+    rng, count = np.random.default_rng([folder.source.seed, len(standing)]), len(picked.cells)
     # A refit replaces most of a batch unasked, so each kind of row needs a fair chance to be first.
-    order = rng.permutation(len(chosen)) if find is None else np.arange(len(chosen))
-    free = np.setdiff1d(problem.labels.unlabeled, [*chosen, *problem.asked.values()])
-    rows = np.r_[chosen[order], rng.permutation(free)[: _SPARE_ROWS * (find is None)]]
-    cells = data.cells[rows].select(data.columns.own)
-    keys = store.rows.add(data.columns.identity, data.keys, data.positions[rows], cells)
+    order = rng.permutation(count) if find is None else np.arange(count)
+    free = np.setdiff1d(problem.labels.unlabeled, list(problem.asked.values()))
+    free = free[~np.isin(data.positions[free], picked.positions)]
+    spare = rng.permutation(free)[: _SPARE_ROWS * (find is None)]
+    cells = [picked.cells[order], data.cells[spare].select(data.columns.own)]
+    rows = pl.concat(cells, how="vertical_relaxed")
+    positions = np.r_[picked.positions[order], data.positions[spare]]
+    keys = store.rows.add(data.columns.identity, data.keys, positions, rows)
     with folder.changing() as draft:
         store.write(draft)
     encoder = getattr(picked.model, "encoder_", None)
@@ -76,11 +79,11 @@ def to_label(
     answered = {key: row for key, row in problem.asked.items() if key in standing}
     earlier = data.cells[list(answered.values())].select(data.columns.own)
     return Offer(
-        cards=cards_of(_keyed(cells, keys), uses),
-        drawn=set(compress(keys, picked.choice.random[order])),
+        cards=cards_of(_keyed(rows, keys), uses),
+        drawn=set(compress(keys, picked.random[order])),
         answered=cards_of(_keyed(earlier, list(answered)), uses),
         standing=Standing.of(problem, getattr(picked.model, "summary_", None)),
-        left=picked.choice.left,
+        left=picked.left,
         notes=[note for note in problem.notes if not note.startswith(GAVE)]
         + [f"There is no column {data.source.target!r} yet, so your answers will give all labels."]
         * (not data.columns.target and not standing),

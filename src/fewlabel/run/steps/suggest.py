@@ -1,43 +1,25 @@
 """Hand out the rows most worth labeling."""
 
-import logging
-from contextlib import suppress
 from dataclasses import dataclass
-from functools import partial
 from itertools import compress
 
 import polars as pl
 
-from fewlabel.auto.classifier import AutoClassifier
 from fewlabel.errors import InputError
 from fewlabel.run.answers.sheets import next_sheet, read_answers, write_sheet
 from fewlabel.run.folder.folder import RunFolder
-from fewlabel.run.methods import make_estimator
-from fewlabel.run.problem import Problem, read_problem
+from fewlabel.run.problem import read_problem
 from fewlabel.run.remembering import Remembering
 from fewlabel.run.results import Suggestion
-from fewlabel.run.source.target import check_classes, class_key
+from fewlabel.run.steps.picking import pick
 from fewlabel.run.workers import Map
-from fewlabel.suggestion.choosing import Choice, choose
 from fewlabel.tables import KEY
-from fewlabel.targets.names import class_position
-
-logger = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
 class Suggested:
     rows: pl.DataFrame
     result: Suggestion
-
-
-@dataclass(frozen=True)
-class Picked:
-    """`model` made the choice. A hunt has the `code` of its class."""
-
-    choice: Choice
-    model: AutoClassifier
-    code: int | None
 
 
 def suggest(
@@ -50,13 +32,11 @@ def suggest(
     data, labels, notes, store = problem.data, problem.labels, problem.notes, answers.store
     if not data.columns.target and folder.is_new:
         notes.append(f"There is no column {source.target!r} yet, so answers will give all labels.")
-    picked = pick(folder, problem, memory, count, find)
-    choice, code = picked.choice, picked.code
-    chosen = choice.rows
-    if not len(chosen):
+    picked = pick(folder, spread, problem, memory, count, find)
+    code, cells, left = picked.code, picked.cells, picked.left
+    if not len(cells):
         raise InputError("Every row has a label or is on a sheet, so there is none to suggest.")
-    cells = data.cells[chosen].select(data.columns.own)
-    keys = store.rows.add(data.columns.identity, data.keys, data.positions[chosen], cells)
+    keys = store.rows.add(data.columns.identity, data.keys, picked.positions.tolist(), cells)
     rows = cells.with_columns(pl.Series(KEY, keys))
     with folder.changing() as draft:
         sheet = next_sheet(folder, store, "suggest", form) if form else ""
@@ -64,10 +44,9 @@ def suggest(
             write_sheet(draft / sheet, rows, source.target, labels.classes.tolist())
         else:
             store.handed_out += keys
-        store.drawn += compress(keys, choice.random)
+        store.drawn += compress(keys, picked.random)
         store.write(draft)
         Remembering(folder.path, memory).keep(picked.model, draft)
-    left = choice.left
     result = Suggestion(
         sheet=str(folder.path / sheet),
         rows=len(rows),
@@ -79,19 +58,3 @@ def suggest(
         notes=notes + folder.notes,
     )
     return Suggested(rows, result)
-
-
-def pick(folder: RunFolder, problem: Problem, memory: dict, count: int, find: str | None) -> Picked:
-    source, labels = folder.source, problem.labels
-    key = partial(class_key, keep_case=source.keep_case)
-    code = None if find is None else class_position(find, labels.classes.tolist(), key)
-    logger.info("Choosing rows")
-    model = make_estimator("auto", source.seed, **problem.reading)
-    if len(labels.classes) > 1:
-        check_classes(labels, source)
-        with suppress(InputError):  # A class with a stated share may have no label yet.
-            model.set_params(class_shares=problem.class_shares)
-    Remembering(folder.path, memory).warm(model)
-    asked, sampled = list(problem.asked.values()), list(problem.sampled)
-    choice = choose(model, problem.features, problem.y, count, problem.links, asked, sampled, code)
-    return Picked(choice, model, code)

@@ -1,0 +1,105 @@
+"""Choose rows to ask about. A hunt looks through every partition, not only through a sample."""
+
+import logging
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from functools import partial
+
+import numpy as np
+import polars as pl
+
+from fewlabel.auto.classifier import AutoClassifier
+from fewlabel.errors import InputError
+from fewlabel.features.strictness import lenient
+from fewlabel.run.folder.folder import RunFolder
+from fewlabel.run.methods import make_estimator
+from fewlabel.run.options import Source
+from fewlabel.run.problem import Problem
+from fewlabel.run.remembering import Remembering
+from fewlabel.run.source.pieces import open_piece
+from fewlabel.run.source.target import check_classes, class_key
+from fewlabel.run.workers import Map
+from fewlabel.suggestion.choosing import choose, hunt
+from fewlabel.suggestion.remaining import Bands, Remaining, remaining
+from fewlabel.targets.labels import Labels
+from fewlabel.targets.names import class_position
+
+logger = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Picked:
+    """Rows by their `positions` in the whole table, their own `cells`, and which were `random`.
+
+    `model` made the choice. A hunt has the `code` of its class, and knows how many are `left`.
+    """
+
+    positions: np.ndarray
+    cells: pl.DataFrame
+    random: np.ndarray
+    model: AutoClassifier
+    code: int | None
+    left: Remaining | None
+
+
+def pick(
+    folder: RunFolder, spread: Map, problem: Problem, memory: dict, count: int, find: str | None
+) -> Picked:
+    source, data, labels = folder.source, problem.data, problem.labels
+    key = partial(class_key, keep_case=source.keep_case)
+    code = None if find is None else class_position(find, labels.classes.tolist(), key)
+    logger.info("Choosing rows")
+    model = make_estimator("auto", source.seed, **problem.reading)
+    if len(labels.classes) > 1:
+        check_classes(labels, source)
+        with suppress(InputError):  # A class with a stated share may have no label yet.
+            model.set_params(class_shares=problem.class_shares)
+    Remembering(folder.path, memory).warm(model)
+    if code is not None and not data.table and len(labels.unlabeled):
+        return _hunt_partitions(problem, spread, model, count, code)
+    asked, sampled = list(problem.asked.values()), list(problem.sampled)
+    choice = choose(model, problem.features, problem.y, count, problem.links, asked, sampled, code)
+    cells = data.cells[choice.rows].select(data.columns.own)
+    return Picked(data.positions[choice.rows], cells, choice.random, model, code, choice.left)
+
+
+def _hunt_partitions(
+    problem: Problem, spread: Map, model: AutoClassifier, count: int, code: int
+) -> Picked:
+    data, labels = problem.data, problem.labels
+    sought = Labels(np.arange(2), np.where(labels.codes < 0, -1, labels.codes == code))
+    found = hunt(model, problem.features, sought, None, np.random.default_rng(data.source.seed))
+    codes, free = np.full(len(data.keys), -1), np.ones(len(data.keys), bool)
+    codes[data.positions] = sought.codes
+    free[data.positions[[*labels.labeled, *problem.asked.values()]]] = False
+    shared = replace(data.source, path=data.source.path.resolve()), found.ranker, count
+    each = zip(data.pieces, np.split(free, data.starts[1:-1]), strict=True)
+    parts = spread(_search, [(*shared, piece.name, own) for piece, own in each])
+    scores = np.concatenate([part.scores for part in parts])
+    scores[data.positions[labels.labeled]] = found.scores[labels.labeled]  # These are held out.
+    best = np.concatenate([start + p.best for start, p in zip(data.starts, parts, strict=False)])
+    order = np.argsort(-scores[best], kind="stable")[:count]
+    cells = pl.concat((p.cells.select(data.columns.own) for p in parts), how="vertical_relaxed")
+    sampled = data.positions[list(problem.sampled)]
+    left = remaining(Bands.of(scores, Labels(sought.classes, codes), sampled))
+    return Picked(best[order], cells[order], np.zeros(len(order), bool), model, code, left)
+
+
+@dataclass(frozen=True)
+class _Searched:
+    """The scores of a partition's rows, and the positions and cells of the `best` free ones."""
+
+    scores: np.ndarray
+    best: np.ndarray
+    cells: pl.DataFrame
+
+
+def _search(source: Source, ranker: Callable, count: int, name: str, free: np.ndarray) -> _Searched:
+    records = open_piece(source.path / name, source).records
+    if len(records) != len(free):
+        raise InputError(f"{name} changed during the run. Run again once it is written.")
+    with lenient():  # The hunt has learned from only a sample of this table's cells.
+        scores, rows = ranker(records), np.flatnonzero(free)
+    best = rows[np.argsort(-scores[rows], kind="stable")[:count]]
+    return _Searched(scores, best, records[best])
