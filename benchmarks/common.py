@@ -12,6 +12,9 @@ from scipy import sparse
 from scipy.io import loadmat
 from sklearn.decomposition import PCA
 
+from fewlabel import AutoClassifier
+from fewlabel.model_selection import hide_labels
+
 DOCS = Path(__file__).parent.parent / "docs"
 FASHION = Path("/usr/share/datasets/fashion-mnist")  # Where Debian's package puts it.
 BOOK = {"digit1": 1, "usps": 2, "coil2": 3, "bci": 4, "g241c": 5, "coil": 6, "g241d": 7, "text": 9}
@@ -63,6 +66,13 @@ def timed(work):
 def error(predicted, truth, y):
     """The share of the unlabeled rows that are wrong."""
     return float(np.mean((predicted != truth)[np.isnan(y)]))
+
+
+def auto_error(table, n_labels, **settings):
+    """The default's mean error on five draws of uniform labels."""
+    model = AutoClassifier(random_state=0, warm_start=True, **settings)
+    splits = (hide_labels(table.truth, n_labels, random_state=seed) for seed in range(5))
+    return np.mean([error(model.fit_predict(table.frame, y), table.truth, y) for y in splits])
 
 
 def read_table(path):

@@ -1,9 +1,7 @@
-"""Text: AutoClassifier beside two baselines, and the speed of the sentence encoder."""
+"""Text: AutoClassifier beside two baselines."""
 
-import os
 import warnings
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 import numpy as np
 from scipy.stats import gmean
@@ -11,10 +9,10 @@ from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.linear_model import LogisticRegression
 from sklearn.semi_supervised import SelfTrainingClassifier
 
-from benchmarks.common import comparison, error, parser, publish, publish_comparisons, timed
+from benchmarks.common import error, parser, publish
 from benchmarks.protocol import SEEDS, budgets, read_sample
 from fewlabel import AutoClassifier
-from fewlabel.defaults import TEXT_MODEL
+from fewlabel.defaults import ENGLISH_MODEL
 from fewlabel.features.encoders.sentences import SentenceEncoder
 from fewlabel.model_selection import hide_labels
 
@@ -22,7 +20,10 @@ from fewlabel.model_selection import hide_labels
 def errors(frame, truth, n_labels):
     """Ours, logistic regression on the same vectors, and self-training on TF-IDF."""
     texts = frame.to_series().to_list()
-    vectors, words = SentenceEncoder.find(TEXT_MODEL)(texts), TfidfVectorizer().fit_transform(texts)
+    vectors, words = (
+        SentenceEncoder.find(ENGLISH_MODEL)(texts),
+        TfidfVectorizer().fit_transform(texts),
+    )
     found = []
     for y in (hide_labels(truth, n_labels, random_state=seed) for seed in SEEDS):
         logistic = LogisticRegression(C=10, class_weight="balanced")
@@ -34,23 +35,6 @@ def errors(frame, truth, n_labels):
         )
         found.append([error(labels, truth, y) for labels in labelings])
     return np.mean(found, axis=0)
-
-
-def encoding(name, texts):
-    from sentence_transformers import SentenceTransformer
-
-    theirs = SentenceTransformer("sentence-transformers/all-MiniLM-L6-v2", device="cpu")
-    ours = SentenceEncoder.find(TEXT_MODEL)
-    with TemporaryDirectory() as os.environ["FEWLABEL_CACHE"]:
-        ours(["warm"]), theirs.encode(["warm"])
-        first, second = (timed(lambda: ours(texts))[0] for _ in range(2))
-    peer = timed(lambda: theirs.encode(texts))[0]
-    return [
-        comparison(
-            f"Encode {len(texts):,} texts of {name}{again}", "sentence-transformers", time, peer
-        )
-        for again, time in (("", first), (", second run", second))
-    ]
 
 
 if __name__ == "__main__":
@@ -67,9 +51,3 @@ if __name__ == "__main__":
     rows.append(["Our error over theirs", "", "", *(f"{ratio:.2f}" for ratio in ratios[1:])])
     header = ["Set", "Labels", "AutoClassifier", "Same encoder, logistic", "TF-IDF, self-training"]
     publish("text", header, rows, arguments.write)
-    rows = [
-        row
-        for name in list(sets)[:2]
-        for row in encoding(name, sets[name][0].to_series().to_list())
-    ]
-    publish_comparisons("speed-text", rows, arguments.write)

@@ -8,6 +8,7 @@ import numpy as np
 from fewlabel.run.methods import make_estimator
 
 ROOT = Path(__file__).parent.parent
+TWINS = ROOT / "tests/features/twins"
 
 
 def estimator(method, **parameters):

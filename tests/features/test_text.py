@@ -4,6 +4,7 @@ import hashlib
 import json
 import shutil
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import onnx
@@ -17,6 +18,7 @@ from support import error
 import fewlabel
 from fewlabel.features import TableEncoder
 from fewlabel.features.encoders.sentences import SentenceEncoder
+from fewlabel.files import files_in
 from fewlabel.model_selection import hide_labels
 
 WORDS = [
@@ -72,7 +74,7 @@ def test_text_and_columns_work_together(model, tmp_path, telling):
     frame = pl.DataFrame({"text": sentences(text), "number": rng.normal(6 * number)})
     y = hide_labels(truth, 20, random_state=0)
     fitted = fewlabel.AutoClassifier(text_model=model, random_state=0).fit(frame, y)
-    assert fitted.encoder_.columns_["text"].use == "text (meaning and words)"
+    assert fitted.encoder_.columns_["text"].use == f"text (words, and meaning by {model})"
     assert error(fitted, truth, y) < 0.03
     fewlabel.save(fitted, tmp_path / "saved")
     assert_array_equal(
@@ -93,7 +95,7 @@ def test_with_no_network_the_error_names_the_choices(monkeypatch):
     def offline(*arguments, **options):
         raise ConnectionError
 
-    monkeypatch.setattr("huggingface_hub.hf_hub_download", offline)
+    monkeypatch.setattr("huggingface_hub.model_info", offline)
     with pytest.raises(ValueError, match=r"--text-model.*another.*folder.*'none'"):
         TableEncoder(text_model="no/such").fit(pl.DataFrame({"text": sentences([0, 1] * 20)}))
 
@@ -155,4 +157,7 @@ def test_weight_files_are_downloaded(model, tmp_path, monkeypatch):
         "huggingface_hub.hf_hub_download",
         lambda name, file, revision: shutil.copy(Path(remote, file), local / file),
     )
+    listed = [SimpleNamespace(rfilename=file.as_posix()) for file in files_in(Path(remote))]
+    info = SimpleNamespace(sha="commit", siblings=listed)
+    monkeypatch.setattr("huggingface_hub.model_info", lambda name, timeout: info)
     assert_allclose(SentenceEncoder.find("a/b")(["catak"]), SentenceEncoder.find(model)(["catak"]))

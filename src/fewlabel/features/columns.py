@@ -273,7 +273,7 @@ class Text(Column):
 
     @property
     def use(self) -> str:
-        return "text (meaning and words)" if self.model else "text (words)"
+        return f"text (words, and meaning by {self.model.name})" if self.model else "text (words)"
 
     def encode(self, cells: Cells, values: Cells) -> Blocks:
         texts = as_text(cells).to_list()

@@ -12,11 +12,13 @@ from scipy import sparse
 from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
-from fewlabel.defaults import TEXT_MODEL
+from fewlabel.defaults import IMAGE_MODEL, TEXT_MODEL
 from fewlabel.errors import InputError, listing, unknown_column
 from fewlabel.features.columns import LABELERS_NOTE, Blocks, Category, Column, LeftOut, Text
 from fewlabel.features.parsing.cells import Cells, as_cells
 from fewlabel.features.parsing.numbers import decimal_mark
+from fewlabel.features.parsing.pictures import Pictures
+from fewlabel.features.pictures import Picture, learn_pictures, warn_unopened
 from fewlabel.features.recognition import Context, is_labelers_note, learn_column
 from fewlabel.features.strictness import STRICT, Seen
 from fewlabel.numerics.matrix import DENSE_CELLS, Matrix, dense
@@ -50,15 +52,19 @@ class Parts:
 class TableEncoder(TransformerMixin, BaseEstimator):
     """Turn a pandas or polars frame into numbers, without looking at any row's class.
 
-    Numbers keep their scale, and gaps get the column's median. Categories are one-hot, and text
-    is embedded. `transform` finds columns by name, so their order is free and extra ones are
-    skipped. It refuses a cell that cannot be read as the fitted ones were.
+    Numbers keep their scale, and gaps get the column's median. Categories are one-hot. Text
+    and pictures are embedded. `transform` finds columns by name, so their order is free and extra
+    ones are skipped. It refuses a cell that cannot be read as the fitted ones were.
 
     Parameters
     ----------
     text_model : str or None
-        The sentence encoder for free text: a Hugging Face model with ONNX weights, or a folder.
-        With None or "none", text becomes word counts alone.
+        The sentence encoder for free text: a Hugging Face model or a folder. "auto" picks an
+        English or a multilingual one for each column. With None or "none", text becomes word
+        counts alone.
+    image_model : str or None
+        The encoder for columns of pictures, as paths or bytes: a DINOv2 or ViT model on Hugging
+        Face or in a folder. With None or "none", no picture is read, and paths are only names.
     features : list of str or None
         Use exactly these columns, even those that look like identifiers.
 
@@ -69,9 +75,14 @@ class TableEncoder(TransformerMixin, BaseEstimator):
     """
 
     def __init__(
-        self, *, text_model: str | None = TEXT_MODEL, features: Sequence[str] | None = None
+        self,
+        *,
+        text_model: str | None = TEXT_MODEL,
+        image_model: str | None = IMAGE_MODEL,
+        features: Sequence[str] | None = None,
     ) -> None:
         self.text_model = text_model
+        self.image_model = image_model
         self.features = features
 
     def fit(self, X: Any, y: Any = None, *, labeled: np.ndarray | None = None) -> Self:
@@ -83,11 +94,14 @@ class TableEncoder(TransformerMixin, BaseEstimator):
         if labeled is not None and len(labeled) != len(frame):
             raise InputError(f"X has {len(frame):,} rows but y has {len(labeled):,}.")
         found = dict(_named(X, self.features))
-        cells = dict(zip(found, in_threads(as_cells, list(found.values())), strict=True))
-        model = None if str(self.text_model).lower() == "none" else str(self.text_model)
-        context = Context(decimal_mark(cells.values()), labeled, model, self.features is not None)
+        wanted = self.features is not None
+        pictures = _picture_columns(found, _model(self.image_model), None if wanted else labeled)
+        others = {name: column for name, column in found.items() if name not in pictures}
+        cells = dict(zip(others, in_threads(as_cells, list(others.values())), strict=True))
+        context = Context(decimal_mark(cells.values()), labeled, _model(self.text_model), wanted)
         learned = in_threads(lambda name: learn_column(name, cells[name], context), list(cells))
-        self.columns_: dict[str, Column] = dict(zip(cells, learned, strict=True))
+        columns = pictures | dict(zip(cells, learned, strict=True))
+        self.columns_: dict[str, Column] = {name: columns[name] for name in found}
         if not self.used_columns():
             uses = "; ".join(f"{name}: {c.use}" for name, c in list(self.columns_.items())[:5])
             raise InputError(f"No column can tell the rows apart ({uses}). Add one that can.")
@@ -95,8 +109,10 @@ class TableEncoder(TransformerMixin, BaseEstimator):
 
     def fits_labels(self, X: Any, labeled: np.ndarray | None) -> bool:
         """Whether a fit on the same X would read it alike if other rows were `labeled`."""
+        if any(isinstance(column, Picture) for column in self.columns_.values()):
+            return False  # The same paths may lead to other pictures by now.
         return self.features is not None or all(
-            is_labelers_note(as_cells(column), labeled)
+            is_labelers_note(as_cells(column).is_not_null().to_numpy(), labeled)
             == (self.columns_[name].use == LABELERS_NOTE.use)
             for name, column in _named(X, None)
         )
@@ -159,7 +175,9 @@ class TableEncoder(TransformerMixin, BaseEstimator):
         strict = STRICT.get()  # The threads below do not inherit it.
 
         def encode(name: str) -> Blocks:
-            column, cells = used[name], as_cells(found[name])
+            if isinstance(column := used[name], Picture):
+                return column.encode_pictures(name, Pictures(found[name]), strict)
+            cells = as_cells(found[name])
             values = column.read(cells)
             if column.held:
                 (column.seen or Seen()).check_cells(name, column.held, cells, values, strict)
@@ -167,14 +185,37 @@ class TableEncoder(TransformerMixin, BaseEstimator):
                 column.check(name, cells, values)
             return column.encode(cells, values)
 
-        # Text is shared out over the threads by its encoder.
-        plain = [name for name, column in used.items() if not isinstance(column, Text)]
+        # Text and pictures are shared out over the threads by their encoders.
+        plain = [name for name, column in used.items() if not isinstance(column, Text | Picture)]
         blocks = dict(zip(plain, in_threads(encode, plain), strict=True))
         return [blocks.get(name) or encode(name) for name in used]
 
 
 _KINDS = ("columns", "vectors", "words")
 _CACHED_ROWS = 4096  # Narrow blocks are joined much faster while their rows stay in the cache.
+
+
+def _model(setting: Any) -> str | None:
+    return None if str(setting).lower() == "none" else str(setting)
+
+
+def _picture_columns(
+    found: dict[str, Any], model: str | None, labeled: np.ndarray | None
+) -> dict[str, Column]:
+    candidates = {name: Pictures(column) for name, column in found.items()}
+    columns: dict[str, Column] = {}
+    for name, pictures in candidates.items():
+        if not (model or pictures.are_bytes()) or not pictures.are_pictures():
+            continue
+        if is_labelers_note(pictures.filled(), labeled):
+            columns[name] = LABELERS_NOTE
+        else:
+            columns[name] = learn_pictures(pictures, model) if model else LeftOut("pictures")
+    # Beside pictures, a column of their former file names is nothing to remark on.
+    for name, pictures in candidates.items() if model and not columns else ():
+        if pictures.named_like_pictures():
+            warn_unopened(name, pictures)
+    return columns
 
 
 def _named(X: Any, wanted: Sequence[str] | None) -> Iterator[tuple[str, Any]]:

@@ -9,18 +9,21 @@ from sklearn.base import clone
 from sklearn.utils import get_tags
 from sklearn.utils.validation import validate_data
 
-from fewlabel.defaults import TEXT_MODEL
+from fewlabel.defaults import IMAGE_MODEL, TEXT_MODEL
 from fewlabel.errors import InputError
 from fewlabel.features.encoder import Parts, TableEncoder
 from fewlabel.numerics.matrix import Matrix
 from fewlabel.targets.labels import Labels
 
+_MODELS = {"text_model": TEXT_MODEL, "image_model": IMAGE_MODEL}
+
 
 def reading_as(wrapper: Any, estimator: Any) -> Any:
-    """A copy of `estimator` with the `text_model` and `features` that its wrapper was given."""
+    """A copy of `estimator` with the models and `features` that its wrapper was given."""
     copy, takes = clone(estimator), estimator.get_params(deep=False)
-    if wrapper.text_model != TEXT_MODEL and "text_model" in takes:
-        copy.set_params(text_model=wrapper.text_model)
+    for name, default in _MODELS.items():
+        if getattr(wrapper, name) != default and name in takes:
+            copy.set_params(**{name: getattr(wrapper, name)})
     if wrapper.features is not None and "features" not in takes:
         raise InputError(f"{estimator!r} takes no features=. Select the columns of X yourself.")
     return copy if wrapper.features is None else copy.set_params(features=wrapper.features)
@@ -29,7 +32,7 @@ def reading_as(wrapper: Any, estimator: Any) -> Any:
 def read_matrix(estimator: Any, X: Any, labels: Labels | None, reader: Any = None) -> Matrix:
     """Check X against the estimator's tags. A frame is encoded, by `estimator.encoder_`.
 
-    That is fitted with the `text_model` and `features` of `reader`, or else of the estimator.
+    That is fitted with the models and `features` of `reader`, or else of the estimator.
     """
     if encoder := _encoder(estimator, X, labels, reader or estimator):
         return _checked(estimator, encoder.matrix(X))
@@ -48,7 +51,9 @@ def _encoder(estimator: Any, X: Any, labels: Labels | None, reader: Any) -> Tabl
     if labels is not None:
         estimator.encoder_ = None
         if is_into_dataframe(X):
-            encoder = TableEncoder(text_model=reader.text_model, features=reader.features)
+            encoder = TableEncoder(
+                **{name: getattr(reader, name) for name in (*_MODELS, "features")}
+            )
             labeled = labels.codes >= 0 if len(labels.labeled) else None
             estimator.encoder_ = encoder.fit(X, labeled=labeled)
             validate_data(estimator, X, skip_check_array=True)

@@ -7,6 +7,7 @@ from typing import cast
 import numpy as np
 import polars as pl
 
+from fewlabel.defaults import TEXT_MODEL
 from fewlabel.errors import InputError
 from fewlabel.features.columns import (
     COMMON_VALUES,
@@ -21,8 +22,9 @@ from fewlabel.features.columns import (
     Text,
     Time,
 )
+from fewlabel.features.encoders.languages import model_for
 from fewlabel.features.encoders.sentences import SentenceEncoder
-from fewlabel.features.encoders.words import as_category, learn_vocabulary, shared_parts
+from fewlabel.features.encoders.words import UNSPACED, as_category, learn_vocabulary, shared_parts
 from fewlabel.features.parsing.cells import EXACT, Cells, as_text, real_values, sample, share_read
 from fewlabel.features.parsing.dates import SERIAL, date_format, middle_year, parse_times
 from fewlabel.features.parsing.numbers import LIMIT, either_way, learn_units, number_mark
@@ -33,7 +35,6 @@ from fewlabel.features.strictness import check_finite, learn_seen
 _MOSTLY = 0.9
 _ID_NAME = re.compile(r"(^|[\W_])(?i:id|uuid|guid)$|[a-z](Id|ID)$")
 _SERIAL_NAME = re.compile(r"(?i)(^|[\W_])(key|index|no|nr|number|ref|code|row)\.?$|#|^unnamed|^__")
-_UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}]"
 _UNIX_TIMES = 9e8, 2.2e9
 
 
@@ -50,7 +51,7 @@ class Context:
 def learn_column(name: str, cells: Cells, context: Context) -> Column:
     if not cells.count():
         return LeftOut("empty")
-    if not context.wanted and is_labelers_note(cells, context.labeled):
+    if not context.wanted and is_labelers_note(cells.is_not_null().to_numpy(), context.labeled):
         return LABELERS_NOTE
     # Each learner gives None for cells that are not of its kind. The last takes any.
     learners = _embedding, _date, _number, _time, _text, _code, _category
@@ -62,11 +63,10 @@ def learn_column(name: str, cells: Cells, context: Context) -> Column:
     return replace(column, seen=replace(seen, novel=1) if _ID_NAME.search(name) else seen)
 
 
-def is_labelers_note(cells: Cells, labeled: np.ndarray | None) -> bool:
+def is_labelers_note(filled: np.ndarray, labeled: np.ndarray | None) -> bool:
     """Whether no unlabeled row is filled, though chance would have filled several."""
     if labeled is None:
         return False
-    filled = cells.is_not_null().to_numpy()
     return not filled[~labeled].any() and filled[labeled].mean() * (~labeled).sum() >= 3
 
 
@@ -181,7 +181,7 @@ def _text(name: str, cells: Cells, context: Context) -> Column | None:
     """Several words a cell, and too many different cells for a list of categories."""
     values = sample(cells)
     # With its digits gone, "Ticket no. 17" is the same in every row.
-    wording = values.str.replace_all(r"\S*\d\S*", "").str.replace_all(_UNSPACED, " $0 ")
+    wording = values.str.replace_all(f"[{UNSPACED}]", " $0 ").str.replace_all(r"\S*\d\S*", "")
     words = wording.str.count_matches(r"\S*\p{L}\S*").to_numpy()
     if _ID_NAME.search(name) or not len(words) or np.mean(words >= 2) < 0.3:
         return None
@@ -191,7 +191,8 @@ def _text(name: str, cells: Cells, context: Context) -> Column | None:
 
 
 def _words(cells: Cells, context: Context) -> Column:
-    model = SentenceEncoder.find(context.text_model) if context.text_model else None
+    name = model_for(real_values(cells)) if context.text_model == TEXT_MODEL else context.text_model
+    model = SentenceEncoder.find(name) if name else None
     vocabulary = learn_vocabulary(as_text(cells).to_list())
     return Text(vocabulary, model) if model or vocabulary.terms else LeftOut("no word repeats")
 

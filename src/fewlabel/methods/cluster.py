@@ -9,7 +9,7 @@ from sklearn.ensemble import ExtraTreesClassifier
 from sklearn.frozen import FrozenEstimator
 from sklearn.metrics import pairwise_distances_argmin
 
-from fewlabel.defaults import TEXT_MODEL
+from fewlabel.defaults import IMAGE_MODEL, TEXT_MODEL
 from fewlabel.errors import InputError
 from fewlabel.methods.common.learners import class_probabilities, seeded
 from fewlabel.methods.common.plain import as_plain
@@ -42,7 +42,7 @@ class ClusterThenLabelClassifier(ScaledClassifier):
     scale : "auto" or bool
         As for `GraphClassifier`. Both models get the scaled columns, or 50 principal components
         of a wide sparse table.
-    text_model, features
+    text_model, image_model, features
         How a data frame is read; see `fewlabel.features.TableEncoder`.
     unlabeled : object
         The marker of unlabeled rows; see `SemiSupervisedClassifier`.
@@ -64,6 +64,7 @@ class ClusterThenLabelClassifier(ScaledClassifier):
         *,
         scale: bool | str = "auto",
         text_model: str | None = TEXT_MODEL,
+        image_model: str | None = IMAGE_MODEL,
         features: Sequence[str] | None = None,
         unlabeled: Any = "auto",
         random_state: int | None = None,
@@ -72,6 +73,7 @@ class ClusterThenLabelClassifier(ScaledClassifier):
         self.classifier = classifier
         self.scale = scale
         self.text_model = text_model
+        self.image_model = image_model
         self.features = features
         self.unlabeled = unlabeled
         self.random_state = random_state

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from scipy.special import log_softmax, softmax
 
-from fewlabel.defaults import TEXT_MODEL
+from fewlabel.defaults import IMAGE_MODEL, TEXT_MODEL
 from fewlabel.errors import check_number, warn_unconverged
 from fewlabel.methods.common.shares import class_shares
 from fewlabel.methods.common.tabular import ScaledClassifier
@@ -41,7 +41,7 @@ class EntropyRegularizedClassifier(ScaledClassifier):
         The fit uses a random sample of this many unlabeled rows. All rows are labeled.
     max_iter : int
         The most solver iterations in one step.
-    text_model, features
+    text_model, image_model, features
         How a data frame is read; see `fewlabel.features.TableEncoder`.
     unlabeled : object
         The marker of unlabeled rows; see `SemiSupervisedClassifier`.
@@ -64,6 +64,7 @@ class EntropyRegularizedClassifier(ScaledClassifier):
         max_unlabeled: int = 20_000,
         max_iter: int = 1000,
         text_model: str | None = TEXT_MODEL,
+        image_model: str | None = IMAGE_MODEL,
         features: Sequence[str] | None = None,
         unlabeled: Any = "auto",
         random_state: int | None = None,
@@ -75,6 +76,7 @@ class EntropyRegularizedClassifier(ScaledClassifier):
         self.max_unlabeled = max_unlabeled
         self.max_iter = max_iter
         self.text_model = text_model
+        self.image_model = image_model
         self.features = features
         self.unlabeled = unlabeled
         self.random_state = random_state

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
-from fewlabel.defaults import TEXT_MODEL
+from fewlabel.defaults import IMAGE_MODEL, TEXT_MODEL
 from fewlabel.errors import check_choice, check_number
 from fewlabel.methods.common.tabular import ScaledInput
 from fewlabel.methods.generative import GenerativeClassifier
@@ -34,7 +34,7 @@ class GaussianEMClassifier(ScaledInput, GenerativeClassifier):
         See `GenerativeClassifier`.
     scale : "auto" or bool
         As for `GraphClassifier`.
-    text_model, features
+    text_model, image_model, features
         How a data frame is read; see `fewlabel.features.TableEncoder`.
     unlabeled : object
         The marker of unlabeled rows; see `SemiSupervisedClassifier`.
@@ -53,6 +53,7 @@ class GaussianEMClassifier(ScaledInput, GenerativeClassifier):
         tol: float = 1e-4,
         max_iter: int = 500,
         text_model: str | None = TEXT_MODEL,
+        image_model: str | None = IMAGE_MODEL,
         features: Sequence[str] | None = None,
         unlabeled: Any = "auto",
         random_state: int | None = None,
@@ -66,6 +67,7 @@ class GaussianEMClassifier(ScaledInput, GenerativeClassifier):
         self.tol = tol
         self.max_iter = max_iter
         self.text_model = text_model
+        self.image_model = image_model
         self.features = features
         self.unlabeled = unlabeled
         self.random_state = random_state

@@ -7,7 +7,7 @@ import numpy as np
 from scipy import linalg
 from scipy.special import softmax
 
-from fewlabel.defaults import TEXT_MODEL
+from fewlabel.defaults import IMAGE_MODEL, TEXT_MODEL
 from fewlabel.errors import check_number
 from fewlabel.graph import laplacian
 from fewlabel.graph.propagation import reached
@@ -46,7 +46,7 @@ class ManifoldClassifier(ScaledClassifier):
         f is built on at most this many random rows, which is exact for a table no larger.
     class_shares, scale
         As for `GraphClassifier`.
-    text_model, features
+    text_model, image_model, features
         How a data frame is read; see `fewlabel.features.TableEncoder`.
     unlabeled : object
         The marker of unlabeled rows; see `SemiSupervisedClassifier`.
@@ -70,6 +70,7 @@ class ManifoldClassifier(ScaledClassifier):
         class_shares: Any = "auto",
         scale: bool | str = "auto",
         text_model: str | None = TEXT_MODEL,
+        image_model: str | None = IMAGE_MODEL,
         features: Sequence[str] | None = None,
         unlabeled: Any = "auto",
         random_state: int | None = None,
@@ -82,6 +83,7 @@ class ManifoldClassifier(ScaledClassifier):
         self.class_shares = class_shares
         self.scale = scale
         self.text_model = text_model
+        self.image_model = image_model
         self.features = features
         self.unlabeled = unlabeled
         self.random_state = random_state

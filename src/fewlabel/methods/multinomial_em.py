@@ -60,7 +60,8 @@ class MultinomialEMClassifier(GenerativeClassifier):
     random_state : int or None
     """
 
-    text_model = None  # A sentence encoder's vectors are not counts, so text is read as words.
+    # An encoder's vectors are not counts, so text is read as words, and pictures are not read.
+    text_model = image_model = None
 
     def __init__(
         self,

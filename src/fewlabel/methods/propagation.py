@@ -7,7 +7,7 @@ from typing import Any, Self
 import numpy as np
 from scipy.special import softmax
 
-from fewlabel.defaults import TEXT_MODEL
+from fewlabel.defaults import IMAGE_MODEL, TEXT_MODEL
 from fewlabel.errors import NEEDS_LINKS, InputError, check_choice, check_number
 from fewlabel.graph.propagation import harmonic, poisson, reached, spreading
 from fewlabel.graph.rows import row_graph
@@ -49,7 +49,7 @@ class GraphClassifier(ScaledClassifier):
         Whether to standardize the columns. "auto" does, unless many of them share one unit.
     tol, max_iter
         The solver stops at this relative residual, or warns after this many iterations.
-    text_model, features
+    text_model, image_model, features
         How a data frame is read; see `fewlabel.features.TableEncoder`.
     unlabeled : object
         The marker of unlabeled rows; see `SemiSupervisedClassifier`.
@@ -80,6 +80,7 @@ class GraphClassifier(ScaledClassifier):
         tol: float = 1e-4,
         max_iter: int = 5000,
         text_model: str | None = TEXT_MODEL,
+        image_model: str | None = IMAGE_MODEL,
         features: Sequence[str] | None = None,
         unlabeled: Any = "auto",
     ) -> None:
@@ -92,6 +93,7 @@ class GraphClassifier(ScaledClassifier):
         self.tol = tol
         self.max_iter = max_iter
         self.text_model = text_model
+        self.image_model = image_model
         self.features = features
         self.unlabeled = unlabeled
 

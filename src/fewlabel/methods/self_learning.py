@@ -13,7 +13,7 @@ from sklearn.utils import Tags, get_tags
 from fewlabel.base import SemiSupervisedClassifier, check_weights
 from fewlabel.bounds import gibbs_risk
 from fewlabel.bounds.knapsack import most_wrong, safest_cut
-from fewlabel.defaults import TEXT_MODEL
+from fewlabel.defaults import IMAGE_MODEL, TEXT_MODEL
 from fewlabel.errors import InputError, check_choice, check_number
 from fewlabel.features.inputs import read_matrix, reading_as
 from fewlabel.methods.common.learners import Learner, class_probabilities, learner_for, read_for
@@ -78,7 +78,7 @@ class SelfLearningClassifier(SemiSupervisedClassifier):
     class_shares : "auto", None, list or dict
         The share of each class among the unlabeled rows, for the default `estimator` only. The
         values are as for `GraphClassifier`.
-    text_model, features
+    text_model, image_model, features
         How a data frame is read; see `fewlabel.features.TableEncoder`. If set, they are passed on
         to `estimator`.
     unlabeled : object
@@ -111,6 +111,7 @@ class SelfLearningClassifier(SemiSupervisedClassifier):
         max_rounds: int = 100,
         class_shares: Any = "auto",
         text_model: str | None = TEXT_MODEL,
+        image_model: str | None = IMAGE_MODEL,
         features: Sequence[str] | None = None,
         unlabeled: Any = "auto",
         random_state: int | None = None,
@@ -121,6 +122,7 @@ class SelfLearningClassifier(SemiSupervisedClassifier):
         self.max_rounds = max_rounds
         self.class_shares = class_shares
         self.text_model = text_model
+        self.image_model = image_model
         self.features = features
         self.unlabeled = unlabeled
         self.random_state = random_state

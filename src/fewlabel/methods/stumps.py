@@ -10,7 +10,7 @@ from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
 from fewlabel.base import check_weights
-from fewlabel.defaults import TEXT_MODEL
+from fewlabel.defaults import IMAGE_MODEL, TEXT_MODEL
 from fewlabel.errors import check_number
 from fewlabel.methods.common.tabular import TabularClassifier
 from fewlabel.numerics.binning import BinnedTable
@@ -38,7 +38,7 @@ class StumpBoostClassifier(TabularClassifier):
     ----------
     n_estimators : int
         The most stumps in one vote.
-    text_model, features
+    text_model, image_model, features
         How a data frame is read; see `fewlabel.features.TableEncoder`.
     unlabeled : object
         A value of y, besides missing ones, that marks rows to skip.
@@ -60,11 +60,13 @@ class StumpBoostClassifier(TabularClassifier):
         n_estimators: int = 100,
         *,
         text_model: str | None = TEXT_MODEL,
+        image_model: str | None = IMAGE_MODEL,
         features: Sequence[str] | None = None,
         unlabeled: Any = None,
     ) -> None:
         self.n_estimators = n_estimators
         self.text_model = text_model
+        self.image_model = image_model
         self.features = features
         self.unlabeled = unlabeled
 

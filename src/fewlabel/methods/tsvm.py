@@ -9,7 +9,7 @@ import numpy as np
 from scipy.special import softmax
 from sklearn.utils.validation import check_is_fitted
 
-from fewlabel.defaults import TEXT_MODEL
+from fewlabel.defaults import IMAGE_MODEL, TEXT_MODEL
 from fewlabel.errors import check_choice, check_number, warn_unconverged
 from fewlabel.methods.common.shares import class_shares
 from fewlabel.methods.common.tabular import ScaledClassifier
@@ -54,7 +54,7 @@ class TransductiveSVM(ScaledClassifier):
         The fit uses a random sample of this many unlabeled rows. All rows are labeled.
     max_iter : int
         The most solver iterations in one fit, and the most rounds of swaps in one step.
-    text_model, features
+    text_model, image_model, features
         How a data frame is read; see `fewlabel.features.TableEncoder`.
     unlabeled : object
         The marker of unlabeled rows; see `SemiSupervisedClassifier`.
@@ -82,6 +82,7 @@ class TransductiveSVM(ScaledClassifier):
         max_unlabeled: int = 10_000,
         max_iter: int = 1000,
         text_model: str | None = TEXT_MODEL,
+        image_model: str | None = IMAGE_MODEL,
         features: Sequence[str] | None = None,
         unlabeled: Any = "auto",
         random_state: int | None = None,
@@ -96,6 +97,7 @@ class TransductiveSVM(ScaledClassifier):
         self.max_unlabeled = max_unlabeled
         self.max_iter = max_iter
         self.text_model = text_model
+        self.image_model = image_model
         self.features = features
         self.unlabeled = unlabeled
         self.random_state = random_state

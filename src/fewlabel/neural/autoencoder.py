@@ -9,7 +9,7 @@ from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, Transfo
 from sklearn.utils import Tags, check_random_state
 from sklearn.utils.validation import check_is_fitted
 
-from fewlabel.defaults import TEXT_MODEL
+from fewlabel.defaults import IMAGE_MODEL, TEXT_MODEL
 from fewlabel.errors import InputError, check_number
 from fewlabel.methods.common.tabular import ScaledInput
 from fewlabel.neural import training
@@ -28,7 +28,7 @@ class Autoencoder(ScaledInput, ClassNamePrefixFeaturesOutMixin, TransformerMixin
         The encoder's widths. The decoder mirrors them.
     noise : float
         The share of cells that are swapped.
-    steps, batch_size, learning_rate, device, scale, text_model, features, random_state
+    steps, batch_size, learning_rate, device, scale, text_model, image_model, features, random_state
         As for `NeuralClassifier`.
 
     Attributes
@@ -49,6 +49,7 @@ class Autoencoder(ScaledInput, ClassNamePrefixFeaturesOutMixin, TransformerMixin
         device: str = "auto",
         scale: bool | str = "auto",
         text_model: str | None = TEXT_MODEL,
+        image_model: str | None = IMAGE_MODEL,
         features: Sequence[str] | None = None,
         random_state: int | None = None,
     ) -> None:
@@ -60,6 +61,7 @@ class Autoencoder(ScaledInput, ClassNamePrefixFeaturesOutMixin, TransformerMixin
         self.device = device
         self.scale = scale
         self.text_model = text_model
+        self.image_model = image_model
         self.features = features
         self.random_state = random_state
 

@@ -11,7 +11,7 @@ from scipy.special import softmax
 from sklearn.utils import check_random_state
 from torch import nn
 
-from fewlabel.defaults import TEXT_MODEL
+from fewlabel.defaults import IMAGE_MODEL, TEXT_MODEL
 from fewlabel.errors import InputError, check_choice, check_number
 from fewlabel.features.inputs import reading_as
 from fewlabel.graph.rows import row_graph
@@ -62,7 +62,7 @@ class NeuralClassifier(ScaledClassifier):
         As for `GraphClassifier`.
     device : str
         "auto" is a CUDA GPU if there is one, and otherwise the CPU.
-    text_model, features
+    text_model, image_model, features
         How a data frame is read; see `fewlabel.features.TableEncoder`.
     unlabeled : object
         The marker of unlabeled rows; see `SemiSupervisedClassifier`.
@@ -95,6 +95,7 @@ class NeuralClassifier(ScaledClassifier):
         scale: bool | str = "auto",
         device: str = "auto",
         text_model: str | None = TEXT_MODEL,
+        image_model: str | None = IMAGE_MODEL,
         features: Sequence[str] | None = None,
         unlabeled: Any = "auto",
         random_state: int | None = None,
@@ -115,6 +116,7 @@ class NeuralClassifier(ScaledClassifier):
         self.scale = scale
         self.device = device
         self.text_model = text_model
+        self.image_model = image_model
         self.features = features
         self.unlabeled = unlabeled
         self.random_state = random_state

@@ -32,7 +32,7 @@ class Stored:
 
 _READER = "features encoder_ feature_names_in_ n_features_in_"
 _RESULTS = "unlabeled unlabeled_ classes_ label_distributions_ transduction_"
-_CLASSIFIER = f"text_model {_READER} {_RESULTS}"
+_CLASSIFIER = f"text_model image_model {_READER} {_RESULTS}"
 _SCALED = "scale scaling_ projection_"
 _EM = "unlabeled_weight class_shares n_init tol max_iter mixture_ log_likelihoods_ n_iter_"
 _NETWORK = "hidden noise steps batch_size learning_rate device random_state loss_curve_ weights_"
@@ -46,7 +46,8 @@ TYPES = {
         "labeler_ summary_",
     ),
     "Autoencoder": Stored(
-        "neural.autoencoder:Autoencoder", f"text_model {_READER} {_SCALED} {_NETWORK} {_OUTPUT}"
+        "neural.autoencoder:Autoencoder",
+        f"text_model image_model {_READER} {_SCALED} {_NETWORK} {_OUTPUT}",
     ),
     "ClusterThenLabelClassifier": Stored(
         "methods.cluster:ClusterThenLabelClassifier",
@@ -90,7 +91,7 @@ TYPES = {
         "methods.stumps:StumpBoostClassifier", f"{_CLASSIFIER} n_estimators stumps_"
     ),
     "TableEncoder": Stored(
-        "features.encoder:TableEncoder", f"text_model features columns_ {_OUTPUT}"
+        "features.encoder:TableEncoder", f"text_model image_model features columns_ {_OUTPUT}"
     ),
     "TransductiveSVM": Stored(
         "methods.tsvm:TransductiveSVM",
@@ -138,14 +139,26 @@ TYPES = {
         "seen name decimal_mark median unreadable marks_gaps units thousands decimals "
         "sizes extremes",
     ),
+    "Picture": Stored("features.pictures:Picture", "seen model mean"),
     "Text": Stored("features.columns:Text", "seen vocabulary model"),
     "Time": Stored("features.columns:Time", "seen median"),
     "Seen": Stored("features.strictness:Seen", "share notes strays novel"),
     "KernelFeatures": Stored("representation.kernel:KernelFeatures", "landmarks gamma whitening"),
     "Projection": Stored("numerics.projection:Projection", "components offset"),
     "Scaling": Stored("representation.scaling:Scaling", "center spread to_unit_length"),
-    "SentenceEncoder": Stored("features.encoders.sentences:SentenceEncoder", "name revision"),
-    "Vocabulary": Stored("features.encoders.words:Vocabulary", "terms rarity"),
+    "SentenceEncoder": Stored(
+        "features.encoders.sentences:SentenceEncoder", "name revision recipe windows quantized"
+    ),
+    "Recipe": Stored(
+        "features.encoders.networks.recipes:Recipe",
+        "is_onnx length prompt pools_prompt lowercase pooling steps",
+    ),
+    "RecipeStep": Stored("features.encoders.networks.recipes:Step", "weights tanh"),
+    "ImageEncoder": Stored(
+        "features.encoders.images:ImageEncoder",
+        "name revision width side patch keeps_shape quantized",
+    ),
+    "Vocabulary": Stored("features.encoders.words:Vocabulary", "terms rarity pieces"),
     # Graphs
     "NeighborIndex": Stored(
         "graph.neighbors:NeighborIndex", "projection origin step centers starts points rows"

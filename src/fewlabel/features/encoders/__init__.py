@@ -1,1 +1,1 @@
-"""Text to numbers: by its words, and by a pretrained model."""
+"""Text and pictures to numbers: by their words, and by pretrained models."""

@@ -1,4 +1,4 @@
-"""Text vectors kept between runs. The cache holds digests and vectors, never the text."""
+"""Vectors kept between runs. The cache holds digests and vectors, never a text or a picture."""
 
 import hashlib
 import logging
@@ -17,37 +17,48 @@ from fewlabel.numerics.threads import batches
 logger = logging.getLogger(__name__)
 
 # Each part is stored as it is done, so a stopped run loses little.
-_PART = 5000
+_PARTS = {"text": 2000, "pictures": 100}
 
 
 def cached_vectors(
-    model: str, texts: Sequence[str], encode: Callable[[Sequence[str]], np.ndarray]
+    kind: str, model: str, contents: Sequence[str], encode: Callable[[list[int]], np.ndarray]
 ) -> np.ndarray:
-    """A vector for each text. Only those that `model` has never seen go to `encode`."""
-    keys = [hashlib.sha256(f"{model} {text}".encode()).digest() for text in texts]
-    text_of, found = dict(zip(keys, texts, strict=True)), dict[bytes, bytes]()
-    with closing(_connect()) as database:
-        for key in text_of:
+    """A vector for each content. `encode` gets the positions of those that `model` has not seen.
+
+    A vector of NaN stands for a failure, and is not kept.
+    """
+    keys = [hashlib.sha256(f"{model} {content}".encode()).digest() for content in contents]
+    place, found = {key: row for row, key in enumerate(keys)}, dict[bytes, bytes]()
+    with closing(_connect(kind)) as database:
+        for key in place:
             found.update(database.execute("SELECT key, vector FROM vectors WHERE key = ?", [key]))
-        new = sorted((key for key in text_of if key not in found), key=lambda k: len(text_of[k]))
-        for part in batches(len(new), _PART):
-            logger.info("Encoding text: %s of %s done", f"{part.start:,}", f"{len(new):,}")
-            vectors = encode([text_of[key] for key in new[part]]).astype("<f4")
+        # Texts of a like length end up in one part, where they fill batches.
+        new = sorted((k for k in place if k not in found), key=lambda k: len(contents[place[k]]))
+        for part in batches(len(new), _PARTS[kind]):
+            logger.info("Encoding %s: %s of %s done", kind, f"{part.start:,}", f"{len(new):,}")
+            vectors = encode([place[key] for key in new[part]]).astype("<f4")
             rows = list(zip(new[part], map(np.ndarray.tobytes, vectors), strict=True))
             found.update(rows)
+            kept = (rows[row] for row in np.flatnonzero(~np.isnan(vectors[:, 0])))
             try:
                 with database:
-                    database.executemany("INSERT OR IGNORE INTO vectors VALUES (?, ?)", rows)
+                    database.executemany("INSERT OR IGNORE INTO vectors VALUES (?, ?)", kept)
             except sqlite3.Error as error:
                 _warn(error)
     return np.frombuffer(b"".join(found[key] for key in keys), "<f4").reshape(len(keys), -1)
 
 
-def _connect() -> sqlite3.Connection:
+def cache_folder() -> Path:
+    """It is made if it does not exist, which can raise an OSError."""
+    _folder().mkdir(mode=0o700, parents=True, exist_ok=True)
+    return _folder()
+
+
+def _connect(kind: str) -> sqlite3.Connection:
     schema = "CREATE TABLE IF NOT EXISTS vectors (key BLOB PRIMARY KEY, vector BLOB)"
     try:
-        _folder().mkdir(mode=0o700, parents=True, exist_ok=True)
-        return sqlite3.connect(_folder() / "text.sqlite", timeout=60).execute(schema).connection
+        database = sqlite3.connect(cache_folder() / f"{kind}.sqlite", timeout=60)
+        return database.execute(schema).connection
     except (OSError, sqlite3.Error) as error:
         _warn(error)
         return sqlite3.connect(":memory:").execute(schema).connection
@@ -59,7 +70,7 @@ def _folder() -> Path:
 
 def _warn(error: Exception) -> None:
     warnings.warn(
-        f"Text vectors cannot be cached in {_folder()} ({error}), so each run encodes them again. "
+        f"Vectors cannot be cached in {_folder()} ({error}), so each run encodes them again. "
         "Delete that folder, or name another in FEWLABEL_CACHE.",
         stacklevel=2,
     )

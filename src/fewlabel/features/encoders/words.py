@@ -1,5 +1,6 @@
-"""Text as terms: weighted words and pairs of words (TF-IDF), categories, and parts of codes."""
+"""Text as terms: weighted words or pieces of words (TF-IDF), categories, and parts of codes."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -14,6 +15,8 @@ from fewlabel.numerics.matrix import Matrix, unit_rows
 
 _MOST_TERMS = 100_000
 _SAMPLE_ROWS = 50_000
+_FEW_WORDS = 6
+UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}\p{Tibetan}"
 # Scripts that put no space between words are read by the character. Digits count one by one too,
 # so that texts with long numbers resemble each other.
 _TOKEN = r"[^\W\d\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff]+|\S"
@@ -22,24 +25,31 @@ _MIXED = r"[a-z\d]*(?:[a-z]\d|\d[a-z])[a-z\d]*"
 
 @dataclass(frozen=True)
 class Vocabulary:
+    """Words and pairs of words, or else `pieces` of two to five characters."""
+
     terms: tuple[str, ...]
     rarity: np.ndarray
+    pieces: bool = False
 
     def __call__(self, texts: Sequence[str]) -> Matrix:
         if not self.terms:
             return sparse.csr_array((len(texts), 0))
-        return weigh_counts(_counter(vocabulary=self.terms).transform(texts), self.rarity)
+        counts = _counter(self.pieces, vocabulary=self.terms).transform(texts)
+        return weigh_counts(counts, self.rarity)
 
 
 def learn_vocabulary(texts: Sequence[str]) -> Vocabulary:
     """The terms that at least two texts share."""
     texts = texts[:: len(texts) // _SAMPLE_ROWS + 1]
-    counter = _counter(min_df=2, max_features=_MOST_TERMS)
+    # Short strings, such as merchants' names, are cut off and run together, and share few words.
+    words = [sum(map(str.isalpha, re.findall(_TOKEN, text))) for text in texts if text]
+    pieces = sum(words) <= _FEW_WORDS * len(words)
+    counter = _counter(pieces, min_df=2, max_features=_MOST_TERMS)
     try:
         counts = counter.fit_transform(texts)
     except ValueError:  # They share none.
         return Vocabulary((), np.empty(0))
-    return Vocabulary(tuple(counter.get_feature_names_out()), rarity(counts))
+    return Vocabulary(tuple(counter.get_feature_names_out()), rarity(counts), pieces)
 
 
 def rarity(counts: Matrix) -> np.ndarray:
@@ -88,5 +98,7 @@ def shared_parts(text: Cells) -> pl.DataFrame:
     return counts.select("part", share=pl.col("cells") / len(text))
 
 
-def _counter(**settings: Any) -> CountVectorizer:
+def _counter(pieces: bool, **settings: Any) -> CountVectorizer:
+    if pieces:
+        return CountVectorizer(ngram_range=(2, 5), analyzer="char_wb", **settings)
     return CountVectorizer(ngram_range=(1, 2), token_pattern=_TOKEN, **settings)

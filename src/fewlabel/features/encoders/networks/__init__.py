@@ -1,0 +1,1 @@
+"""Pretrained networks: finding their files, and running them on ONNX Runtime."""
