@@ -61,7 +61,9 @@ def picture_row(files):
         inputs = processor([Image.open(BytesIO(file)) for file in some], return_tensors="pt")
         batches = inputs["pixel_values"].split(8)
         tokens = torch.cat([model(batch).last_hidden_state for batch in batches]).numpy()
-        return np.hstack([unit_rows(tokens[:, 0]), unit_rows(tokens[:, 1:].mean(axis=1))])
+        patches = tokens[:, 1:]
+        parts = tokens[:, 0], patches.mean(axis=1), patches.max(axis=1) + patches.min(axis=1)
+        return np.hstack([unit_rows(part) for part in parts])
 
     return compared(
         IMAGE_MODEL, lambda some: ours(Pictures(some), range(len(some))).vectors, theirs, files

@@ -72,8 +72,9 @@ def image_vectors(kind):
         pixels = np.random.default_rng(0).integers(0, 256, (*size, 3), np.uint8)
         batch = torch.tensor((pixels / 255 - mean) / std).float().permute(2, 0, 1)[None]
         tokens = model.base_model(batch).last_hidden_state[0].detach()
-        both = torch.nn.functional.normalize(torch.stack([tokens[0], tokens[1:].mean(0)]))
-        yield {"pixels": pixels.tolist(), "vector": (both.ravel() / 2**0.5).tolist()}
+        parts = tokens[0], tokens[1:].mean(0), sum(tokens[1:].aminmax(dim=0))
+        vector = torch.nn.functional.normalize(torch.stack(parts)).ravel() / 3**0.5
+        yield {"pixels": pixels.tolist(), "vector": vector.tolist()}
 
 
 if __name__ == "__main__":

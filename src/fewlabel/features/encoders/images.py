@@ -64,7 +64,7 @@ class ImageEncoder:
             return cls(
                 model.name,
                 model.version(_FILES),
-                width=2 * config["hidden_size"],
+                width=3 * config["hidden_size"],
                 side=min(_SIDE, config["image_size"]) if flexible else config["image_size"],
                 patch=config["patch_size"],
                 keeps_shape=flexible,
@@ -119,14 +119,16 @@ class _Reader:
         self.size_for = encoder.size_for
 
     def __call__(self, picture: Image.Image) -> np.ndarray:
-        """The class token says what the picture shows, and the patches what it is made of."""
+        """The class token, the mean of the patches, and their extremes, which keep small things."""
         resized = picture.resize(self.size_for(*picture.size), self.settings.get("resample", 2))
         pixels = np.asarray(resized, np.float32) / 255
         if self.settings.get("do_normalize", True):
             pixels -= self.settings.get("image_mean", 0.5)
             pixels /= self.settings.get("image_std", 0.5)
         tokens = self.network(pixels)
-        return unit_rows(np.array([tokens[0], tokens[1:].mean(axis=0)])).ravel() / np.sqrt(2)
+        patches = tokens[1:]
+        parts = tokens[0], patches.mean(axis=0), patches.max(axis=0) + patches.min(axis=0)
+        return unit_rows(np.array(parts)).ravel() / np.sqrt(len(parts))
 
 
 @lru_cache(maxsize=1)
