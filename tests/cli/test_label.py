@@ -1,5 +1,6 @@
 import json
 import re
+import shutil
 import subprocess
 import sys
 from functools import partial
@@ -8,6 +9,8 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 import pytest
+from PIL import Image
+from support import TWINS
 
 from fewlabel.run.methods import METHODS
 
@@ -204,3 +207,17 @@ def test_a_missing_argument_is_named(run, line, message):
     result = run(line)
     assert result.exit_code == 2
     assert message in result.stderr
+
+
+def test_pictures_are_read_by_the_named_model_and_a_missing_one_is_noted(run):
+    lines = ["photo,color"]
+    for row in range(40):
+        Image.new("RGB", (20, 20), (row, 0, 200 * (row % 2))).save(f"{row}.png")
+        lines.append(f"{row}.png,{('dark', 'blue')[row % 2] if row < 8 else ''}")
+    Path("photos.csv").write_text("\n".join([*lines, "gone.png,"]))
+    shutil.copytree(TWINS / "dinov2", "tiny")
+    result = run("label photos.csv --target color --image-model tiny")
+    assert f"picture (by {Path('tiny').resolve()}): 'photo'" in result.stdout
+    assert "1 picture that is missing: 'gone.png'" in result.stderr
+    labels = pl.read_csv("photos.fewlabel/labeled.csv")["fewlabel_label"]
+    assert labels[:40].to_list() == ["dark", "blue"] * 20

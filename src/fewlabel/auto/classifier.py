@@ -16,7 +16,7 @@ from fewlabel.auto.fitting import fit_vote
 from fewlabel.auto.known import Known
 from fewlabel.auto.members.extra import extra_members
 from fewlabel.base import SemiSupervisedClassifier
-from fewlabel.defaults import TEXT_MODEL
+from fewlabel.defaults import IMAGE_MODEL, TEXT_MODEL
 from fewlabel.errors import NEEDS_LINKS, InputError
 from fewlabel.features.encoder import Parts
 from fewlabel.features.inputs import read_parts
@@ -59,7 +59,7 @@ class AutoClassifier(SemiSupervisedClassifier):
     warm_start : bool
         Keep all that no label changes, so that another `fit` on the same X is quick. The result is
         that of a fit from scratch.
-    text_model, features
+    text_model, image_model, features
         How a data frame is read; see `fewlabel.features.TableEncoder`.
     unlabeled : object
         The marker of unlabeled rows; see `SemiSupervisedClassifier`.
@@ -91,6 +91,7 @@ class AutoClassifier(SemiSupervisedClassifier):
         extra_members: Sequence[Any] | None = None,
         warm_start: bool = False,
         text_model: str | None = TEXT_MODEL,
+        image_model: str | None = IMAGE_MODEL,
         features: Sequence[str] | None = None,
         unlabeled: Any = "auto",
         random_state: int | None = None,
@@ -99,6 +100,7 @@ class AutoClassifier(SemiSupervisedClassifier):
         self.extra_members = extra_members
         self.warm_start = warm_start
         self.text_model = text_model
+        self.image_model = image_model
         self.features = features
         self.unlabeled = unlabeled
         self.random_state = random_state
@@ -126,7 +128,7 @@ class AutoClassifier(SemiSupervisedClassifier):
         if labels is None or not self.warm_start or not is_into_dataframe(X):
             return read_parts(self, X, labels)
         memory, labeled = self._memory(), labels.codes >= 0 if len(labels.labeled) else None
-        digest = joblib.hash((_plain(X), self.text_model, self.features))
+        digest = joblib.hash((_plain(X), self.text_model, self.image_model, self.features))
         if memory.digest != digest or not memory.encoder.fits_labels(X, labeled):
             memory.parts = read_parts(self, X, labels)
             memory.digest, memory.encoder = digest, self.encoder_

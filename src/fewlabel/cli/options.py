@@ -65,7 +65,10 @@ _OPTIONS: dict[str, Any] = {
     "edges": Annotated[Path | None, _text("Links between rows: two identifiers a line.", "FILE")],
     "ignore": _repeated("A column not to learn from.", "COLUMN"),
     "features": _repeated("Learn from these columns only.", "COLUMN"),
-    "text_model": Annotated[str | None, _text("A Hugging Face model, a folder, or none.", "NAME")],
+    "text_model": Annotated[
+        str | None, _text("auto, a Hugging Face model, a folder, or none.", "NAME")
+    ],
+    "image_model": Annotated[str | None, _text("A Hugging Face model, a folder, or none.", "NAME")],
     "share": _repeated("A class's known share of the rows, such as fraud=3%.", "CLASS=SHARE"),
     "forget": _repeated("Drop an option that the run has kept, such as ignore, or all.", "OPTION"),
 }

@@ -5,7 +5,7 @@ from operator import attrgetter
 from typing import Any
 
 import fewlabel
-from fewlabel.defaults import TEXT_MODEL
+from fewlabel.defaults import IMAGE_MODEL, TEXT_MODEL
 from fewlabel.errors import check_choice
 
 METHODS: dict[str, tuple[str, dict[str, Any]]] = {
@@ -25,15 +25,18 @@ METHODS: dict[str, tuple[str, dict[str, Any]]] = {
 
 
 def make_estimator(
-    method: str, seed: int, text_model: str = TEXT_MODEL, features: Any = None
+    method: str,
+    seed: int,
+    text_model: str = TEXT_MODEL,
+    image_model: str = IMAGE_MODEL,
+    features: Any = None,
 ) -> Any:
     """The named method, with only missing values as the mark of an unlabeled row."""
     check_choice("--method", method, METHODS)
     name, parameters = METHODS[method]
     estimator = attrgetter(name)(fewlabel)(unlabeled=None, **parameters)
-    settings = {"random_state": seed, "features": features}
-    if estimator.get_params().get("text_model"):  # A model of counts reads text as words alone.
-        settings["text_model"] = text_model
+    models = {"text_model": text_model, "image_model": image_model}
+    settings = {"random_state": seed, "features": features, **models}
     return estimator.set_params(
         **{k: v for k, v in settings.items() if k in estimator.get_params()}
     )

@@ -7,7 +7,7 @@ from dataclasses import dataclass, fields
 from pathlib import Path
 from typing import Any
 
-from fewlabel.defaults import TEXT_MODEL
+from fewlabel.defaults import IMAGE_MODEL, TEXT_MODEL
 from fewlabel.errors import InputError, check_number, listing
 
 
@@ -29,10 +29,12 @@ class Source:
     ignore: Sequence[str] = ()
     features: Sequence[str] = ()
     text_model: str = TEXT_MODEL
+    image_model: str = IMAGE_MODEL
     share: Sequence[str] = ()
 
 
 DEFAULTS: dict[str, Any] = {field.name: field.default for field in fields(Source)[2:]}
+MODELS = "text_model", "image_model"
 
 
 def checked_options(options: Mapping[str, Any]) -> dict[str, Any]:
@@ -53,9 +55,10 @@ def checked_options(options: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def _checked(name: str, value: Any) -> Any:
-    if name == "text_model":  # As for the estimators, None turns the text model off.
+    if name in MODELS:  # As for the estimators, None turns the model off.
         model = str(value or "none")
-        return str(Path(model).resolve()) if Path(model).is_dir() else model
+        is_folder = model not in ("none", TEXT_MODEL) and Path(model).is_dir()
+        return str(Path(model).resolve()) if is_folder else model
     if value is None:
         return DEFAULTS[name]
     if name == "seed":

@@ -3,8 +3,7 @@
 import re
 import shlex
 
-from fewlabel.defaults import TEXT_MODEL
-from fewlabel.run.options import DEFAULTS
+from fewlabel.run.options import DEFAULTS, MODELS
 
 _QUOTED = r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\""""
 _FOR_SHELL = r"""'[^']*'(?:"'"'[^']*')*"""
@@ -42,6 +41,6 @@ def _reworded(part: re.Match[str]) -> str:
     if not name:
         return part[0]
     if part["forgotten"]:
-        return f"{name}={TEXT_MODEL if name == 'text_model' else None!r}"
+        return f"{name}={DEFAULTS[name] if name in MODELS else None!r}"
     value = repr(shlex.split(part["value"])[0]) if part["value"] else part["number"]
     return f"{name}={name in _SWITCHES or value or ''}"

@@ -53,7 +53,11 @@ class Problem:
         """How an estimator reads the columns. Named ones are used, whatever they look like."""
         source = self.data.source
         named = self.data.columns.features if source.features else None
-        return {"text_model": source.text_model, "features": named}
+        return {
+            "text_model": source.text_model,
+            "image_model": source.image_model,
+            "features": named,
+        }
 
     @property
     def class_shares(self) -> dict[int, float] | str:

@@ -9,7 +9,7 @@ import numpy as np
 from sklearn.utils import check_consistent_length, check_random_state
 
 from fewlabel.auto.classifier import AutoClassifier, neighborhoods
-from fewlabel.defaults import TEXT_MODEL
+from fewlabel.defaults import IMAGE_MODEL, TEXT_MODEL
 from fewlabel.errors import check_number
 from fewlabel.graph.building import check_graph
 from fewlabel.process import settings_kept
@@ -32,6 +32,7 @@ def suggest(
     graph: Any = None,
     exclude: Sequence[int] | np.ndarray = (),
     text_model: str | None = TEXT_MODEL,
+    image_model: str | None = IMAGE_MODEL,
     features: Sequence[str] | None = None,
     unlabeled: Any = "auto",
     random_state: int | None = None,
@@ -50,7 +51,7 @@ def suggest(
         How many to give, or fewer if fewer are left.
     exclude : list of int
         Rows not to give, such as those that someone is already working on.
-    text_model, features, unlabeled, random_state
+    text_model, image_model, features, unlabeled, random_state
         As for `AutoClassifier`.
 
     Examples
@@ -63,6 +64,7 @@ def suggest(
     model = AutoClassifier(
         warm_start=True,
         text_model=text_model,
+        image_model=image_model,
         features=features,
         unlabeled=unlabeled,
         random_state=random_state,

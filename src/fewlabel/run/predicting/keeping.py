@@ -15,6 +15,7 @@ from fewlabel.run.folder.folder import RunFolder
 from fewlabel.run.folder.predictions import fingerprint, ranked, write_frame
 from fewlabel.run.folder.record import Fit, Piece, StoredClass, Watched
 from fewlabel.run.opening import Claim, in_folder, read_record
+from fewlabel.run.options import MODELS
 from fewlabel.run.predicting.pieces import Job, Predicted
 from fewlabel.run.reporting import write_report
 from fewlabel.run.results import Prediction
@@ -22,7 +23,7 @@ from fewlabel.run.source.keys import Identity, with_copies
 from fewlabel.run.source.target import class_key
 from fewlabel.run.summing import prediction_of
 
-_INHERITED = "method", "seed", "unlabeled", "keep_case", "numeric_classes", "text_model"
+_INHERITED = "method", "seed", "unlabeled", "keep_case", "numeric_classes", *MODELS
 
 
 @dataclass(frozen=True)
