@@ -6,8 +6,9 @@ from typing import Any
 from fewlabel.defaults import ENGLISH_MODEL, MULTILINGUAL_MODEL
 from fewlabel.features.parsing.cells import Cells
 
-# `benchmarks.languages` shows the share at which the multilingual model starts to be the better.
-_FOREIGN_SHARE = 0.1
+# Each foreign row in a hundred adds most of a point to the English model's error, as
+# `benchmarks.languages` shows. Up to one in a hundred English rows is taken for foreign.
+_FOREIGN_SHARE = 0.04
 # Names and codes resemble some language a little. Sentences resemble theirs by far more than this.
 _ODDS = 100
 _ROWS, _CHARACTERS = 500, 500

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from fewlabel.defaults import ENGLISH_MODEL, MULTILINGUAL_MODEL
+from fewlabel.defaults import MULTILINGUAL_MODEL
 from fewlabel.features.encoders.cache import cached_vectors
 from fewlabel.features.encoders.networks.architectures import (
     WEIGHTS,
@@ -45,8 +45,8 @@ class SentenceEncoder:
         with model.reading():
             recipe = read_recipe(model)
         windows = max(1, _MOST_TOKENS // recipe.length)
-        # Rounding is measured to cost these models nothing. It may harm one with larger outliers.
-        quantized = name in (ENGLISH_MODEL, MULTILINGUAL_MODEL)
+        # Rounding is measured to suit this model. It harms those whose values have far outliers.
+        quantized = name == MULTILINGUAL_MODEL
         return cls(model.name, model.version(recipe.files(model)), recipe, windows, quantized)
 
     def __call__(self, texts: Sequence[str]) -> np.ndarray:

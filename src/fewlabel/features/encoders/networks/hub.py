@@ -109,7 +109,7 @@ class Repository:
         except Exception as error:  # The client passes on its network library's errors.
             raise self.refusal(
                 f"is not a folder, and {what} could not be downloaded ({type(error).__name__}). "
-                "Check the name and the network"
+                f"Check the name and the network. If it is gated or private, {_LOG_IN}"
             ) from error
 
 
