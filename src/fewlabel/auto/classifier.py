@@ -169,7 +169,7 @@ class AutoClassifier(SemiSupervisedClassifier):
             )
         self.labeler_ = self.named_ = summary = chances = None
         if not labels.counts.all():
-            self.named_ = learn_named(hints, X, labels, known.stated, fitted())
+            self.named_ = learn_named(hints, X, labels, known.stated)
             known = known.among(voted, self.named_.share)
         if len(voted) > 1:
             own = labels.only_labeled_classes()

@@ -14,10 +14,8 @@ from fewlabel.features.encoder import Parts, TableEncoder
 from fewlabel.features.encoders.words import as_category
 from fewlabel.features.strictness import lenient
 from fewlabel.numerics.matrix import Matrix, dense, sample_rows, unit_rows
-from fewlabel.targets.shares import Shares
 
 _ROWS = 5000
-_STEPS = 5
 
 
 @dataclass(frozen=True)
@@ -43,7 +41,7 @@ def total(matches: Sequence[Match], parts: Parts) -> Any:
 
 
 def match_names(
-    encoder: TableEncoder, parts: Parts, texts: list[str], settings: Mapping[str, Any]
+    encoder: TableEncoder, parts: Parts, texts: list[str], settings: Mapping[str, Any], steps: int
 ) -> Match | None:
     """None if the table has no text, or nothing in it tells the names apart."""
     columns = [name for name, each in encoder.used_columns().items() if isinstance(each, Text)]
@@ -52,17 +50,18 @@ def match_names(
     names = _as_rows(encoder, columns, texts)
     part = "vectors" if np.ptp(names.vectors, axis=0).any() else "words"
     X = sample_rows(getattr(parts, part), _ROWS)
-    weights = follow_groups(X, dense(getattr(names, part)), settings)
+    weights = follow_groups(X, dense(getattr(names, part)), settings, steps)
     return Match(part, weights, -X.mean(axis=0) @ weights) if weights.any() else None
 
 
-def follow_groups(X: Matrix, names: np.ndarray, settings: Mapping[str, Any]) -> np.ndarray:
+def follow_groups(
+    X: Matrix, names: np.ndarray, settings: Mapping[str, Any], steps: int
+) -> np.ndarray:
     """Weights whose scores have a variance of 1: soft k-means on the rows, held near the names.
 
     A name is seldom at the center of its rows, but it is mostly nearer to them than to others.
     """
     center = X.mean(axis=0)
-    even = Shares(np.full(len(names), 1 / len(names)), settings["firmness"])
 
     def scores(weights: np.ndarray) -> np.ndarray:
         return X @ weights - center @ weights
@@ -72,13 +71,12 @@ def follow_groups(X: Matrix, names: np.ndarray, settings: Mapping[str, Any]) -> 
         spread = scores(weights).std()
         return weights / spread if spread > 1e-6 else 0 * weights
 
-    weights = groups = named = standard(names.T)
-    for _ in range(_STEPS if named.any() else 0):
-        logits = settings["sharpness"] * scores(weights)
-        chances = softmax(logits + even.offsets(logits), axis=1).astype(X.dtype)
+    weights = named = standard(names.T)
+    for _ in range(steps if named.any() else 0):
+        chances = softmax(settings["sharpness"] * scores(weights), axis=1).astype(X.dtype)
         groups = standard(unit_rows((X.T @ chances).T - np.outer(chances.sum(axis=0), center)).T)
         weights = standard(groups + settings["pull"] * (named - groups))
-    return standard(groups + settings["names"] * (named - groups))
+    return weights
 
 
 def match_guesses(encoder: TableEncoder, classes: list[Any]) -> Iterator[tuple[str, Match]]:

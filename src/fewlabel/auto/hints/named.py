@@ -6,7 +6,6 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy.special import expit, logit, softmax
 
-from fewlabel.auto.constants import Constants
 from fewlabel.auto.hints.matching import Match, total
 from fewlabel.auto.hints.trust import Hint
 from fewlabel.auto.summary import Summary
@@ -40,9 +39,7 @@ class Named:
         return chances
 
 
-def learn_named(
-    hints: Sequence[Hint], parts: Parts, labels: Labels, stated: np.ndarray, constants: Constants
-) -> Named:
+def learn_named(hints: Sequence[Hint], parts: Parts, labels: Labels, stated: np.ndarray) -> Named:
     voted = np.flatnonzero(labels.counts)
     if not hints:
         return Named((), np.where(labels.counts > 0, 0, -np.inf), voted)
@@ -50,9 +47,7 @@ def learn_named(
     matches = tuple(hint.match.times(len(hints) ** -0.5) for hint in hints)
     scores = total(matches, parts[sample_rows(np.arange(len(parts)), _ROWS)])
     # A class may lack labels because it is rare, or because nobody has come to it yet.
-    roots = np.sqrt(estimate_shares(labels.counts * (len(voted) > 1)))
-    shares = Shares(roots / roots.sum(), constants["hints"]({"always": 1.0})["firmness"])
-    offsets = shares.offsets(scores)
+    offsets = np.log(estimate_shares(labels.counts * (len(voted) > 1))) / 2
     if not np.isnan(stated).all():
         held = with_stated(softmax(scores + offsets, axis=1).mean(axis=0), stated)
         offsets = Shares(held, np.inf).offsets(scores)

@@ -15,7 +15,7 @@ from fewlabel.targets.labels import Labels
 from fewlabel.targets.listed import in_words
 from fewlabel.targets.shares import estimate_shares
 
-_JUDGES = 1000
+_JUDGES, _STEPS = 1000, 5
 _STRENGTHS = np.geomspace(0.05, 4, 24)
 _STRENGTH_PRIOR = log_softmax(2 * np.log(_STRENGTHS) - 2 * _STRENGTHS)
 """A hint's strength, over the expected one, has a gamma distribution with a mean of 1."""
@@ -52,9 +52,9 @@ def learn_hints(
     usual = np.log(_ODDS_OF_A_GUESS * (len(labels.classes) - 1))
     for name, guesses in match_guesses(encoder, labels.classes.tolist()):
         found.append(Hint(f"guesses: {name}", guesses.times(usual), settings["new in guesses"]))
-    # The vote finds the groups by itself, so it gains most from the names as they are.
-    settings["names"] = settings["names beside a vote" if labels.counts.all() else "pull"]
-    if names := match_names(encoder, parts, in_words(labels.classes, listed), settings):
+    # A vote on all classes finds the groups by itself, and gains most from the bare names.
+    steps = 0 if labels.counts.all() else _STEPS
+    if names := match_names(encoder, parts, in_words(labels.classes, listed), settings, steps):
         found.append(Hint("names", names.times(settings["strength"]), settings["new in names"]))
     rows, prior = sample_rows(labels.labeled, _JUDGES), np.log(estimate_shares(labels.counts))
     odds = _ODDS_IF_LISTED if listed else _ODDS_IF_UNASKED
