@@ -43,7 +43,7 @@ TYPES = {
     "AutoClassifier": Stored(
         "auto.classifier:AutoClassifier",
         f"{_CLASSIFIER} class_shares extra_members warm_start random_state graph_only_ "
-        "classes labeler_ named_ summary_",
+        "classes class_names labeler_ named_ summary_",
     ),
     "Autoencoder": Stored(
         "neural.autoencoder:Autoencoder",
@@ -108,7 +108,7 @@ TYPES = {
         "preparation steps committee=vote labels_only=supervised familiarity hints",
     ),
     "Match": Stored("auto.hints.matching:Match", "part weights intercepts"),
-    "Named": Stored("auto.hints.named:Named", "matches offsets voted share"),
+    "Named": Stored("auto.hints.named:Named", "matches offsets voted share index around"),
     "Mixtures": Stored("representation.mixtures:Mixtures", "coefficients n_axes tied softness"),
     "Preparation": Stored(
         "representation.preparation:Preparation", "kept medians weights scaling topics"
