@@ -26,13 +26,14 @@ from fewlabel.auto.weighing import weigh
 from fewlabel.features import TableEncoder
 from fewlabel.representation.core import Core
 from fewlabel.targets.labels import Labels
+from fewlabel.targets.listed import Names
 
 GRIDS = {
-    "sharpness": (3, 2, 4.5, 6),
+    "sharpness": (3, 2, 4.5, 6, 9),
     "pull": (0.25, 0.15, 0.35, 0.5),
     "strength": (2, 1.5, 2.5, 3, 4),
     "new in names": (0.5, 0.2, 0.35, 0.7),
-    "new in guesses": (0.8, 0.2, 0.4, 0.6, 1),
+    "new in guesses": (0.8, 0.4, 0.6, 1, 1.2),
 }
 """The search starts from the first value of each."""
 
@@ -81,7 +82,7 @@ def texts(data):
 def guessed(data):
     """Some guesses err at random. Others come from the same columns, and so err where we do."""
     rng = np.random.default_rng(1)
-    for name in ("pima", "waveform", "vowel", "spambase"):
+    for name in ("pima", "waveform", "vowel", "spambase", "pendigits", "isolet"):
         named = NamedTable.read(data / f"tables/{name}.parquet").meaningless(0)
         table, X = named.table, named.table.matrix()
         y = table.uniform(table.budgets["more"], 99)
@@ -96,7 +97,8 @@ def as_table(values):
 
 
 def loss(case, values, by_brier):
-    hints = learn_hints(case.encoder, case.parts, case.labels, {}, as_table(values))
+    names = Names.of(case.labels.classes, {})
+    hints = learn_hints(case.encoder, case.parts, case.labels, names, as_table(values))
     if case.vote:
         scores = join(hints, *case.vote).weighing.open
     else:

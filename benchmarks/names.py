@@ -13,7 +13,7 @@ from benchmarks.habits import suggested
 from benchmarks.labeling import Table
 from fewlabel import AutoClassifier
 from fewlabel.features import TableEncoder
-from fewlabel.targets.listed import in_words
+from fewlabel.targets.listed import Names
 
 TEXTS = "ag_news", "clinc150", "banking77"
 
@@ -50,7 +50,7 @@ class NamedTable:
 
     def nearest_name(self):
         encoder, frame = TableEncoder().fit(self.table.frame), self.table.frame
-        names = pl.DataFrame(dict.fromkeys(frame.columns, in_words(self.names, {})))
+        names = pl.DataFrame(dict.fromkeys(frame.columns, Names.of(self.names, {}).in_words()))
         scores = encoder.parts(frame).vectors @ encoder.parts(names).vectors.T
         return np.mean(scores.argmax(axis=1) != self.table.truth)
 
@@ -87,7 +87,7 @@ def names_rows(paths):
 
 def suggested_rows(path, counts):
     named = NamedTable.read(path)
-    plain, listed = warm(), warm(classes=dict(enumerate(in_words(named.names, {}))))
+    plain, listed = warm(), warm(classes=range(len(named.names)), class_names=named.names)
     for name, model in {"without": plain, "with": listed}.items():
         cells = []
         for y in suggested(model, named.table, counts):

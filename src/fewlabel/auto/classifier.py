@@ -28,7 +28,7 @@ from fewlabel.graph.building import check_graph
 from fewlabel.representation.core import Core, Kept
 from fewlabel.representation.preparation import may_be_words
 from fewlabel.targets.labels import Labels
-from fewlabel.targets.listed import listed_classes
+from fewlabel.targets.listed import Names, listed_classes
 from fewlabel.targets.shares import stated_shares
 
 
@@ -62,6 +62,8 @@ class AutoClassifier(SemiSupervisedClassifier):
     classes : list, dict or None
         The names of the classes, or a dict of names and their descriptions or lists of keywords.
         A listed class needs no label if X has a column of text or of guesses.
+    class_names : list, dict or None
+        If y holds codes, the name of each. `classes` and all results still go by the codes.
     class_shares : "auto", list or dict
         "auto" learns how common each class is from the labels and the unlabeled rows together. A
         list states every class's share, and a dict those of some or all, as in {"fraud": 0.03}.
@@ -102,6 +104,7 @@ class AutoClassifier(SemiSupervisedClassifier):
         self,
         *,
         classes: Any = None,
+        class_names: Any = None,
         class_shares: Any = "auto",
         extra_members: Sequence[Any] | None = None,
         warm_start: bool = False,
@@ -112,6 +115,7 @@ class AutoClassifier(SemiSupervisedClassifier):
         random_state: int | None = None,
     ) -> None:
         self.classes = classes
+        self.class_names = class_names
         self.class_shares = class_shares
         self.extra_members = extra_members
         self.warm_start = warm_start
@@ -161,7 +165,8 @@ class AutoClassifier(SemiSupervisedClassifier):
     def _fit(self, X: Parts, labels: Labels, links: Any = None, sampled: Any = None) -> np.ndarray:
         known = Known(stated_shares(labels, self.class_shares), _counts_among(labels, sampled))
         listed, (voted,) = self._listed(), labels.counts.nonzero()
-        hints = learn_hints(self.encoder_, X, labels, listed, fitted())
+        names = Names.of(labels.classes, listed, self.class_names)
+        hints = learn_hints(self.encoder_, X, labels, names, fitted())
         if not hints and len(voted) < 2:
             raise NothingToMatch(
                 "Fewer than two classes have a label, and no column of text or of guesses matches "

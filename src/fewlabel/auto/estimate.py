@@ -77,9 +77,22 @@ class Estimate:
         chances = softmax(self.logits(weighing))
         return float(np.mean(chances.max(axis=1) - chances[np.arange(len(classes)), classes]))
 
+    def at_least(self, error: float, weighing: Weighing) -> "Estimate":
+        if error <= self.error:
+            return self
+        low, high = moved((self.low, self.high), self.error, error)
+        temperature = _temperature_for(weighing.open, error)
+        return replace(self, error=error, low=low, high=high, temperature=temperature)
+
     def raised(self, by: float) -> "Estimate":
         error, low, high = (min(1.0, each + by) for each in (self.error, self.low, self.high))
         return replace(self, error=error, low=low * (self.low > 0), high=high)
+
+
+def moved(interval: tuple[float, float], old: float, new: float) -> tuple[float, float]:
+    """An interval around another share, with the same width in logits."""
+    low, high = expit(logit(interval) + logit(new) - logit(old)).tolist()
+    return low, high
 
 
 def estimate_error(

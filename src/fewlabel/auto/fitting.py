@@ -78,8 +78,16 @@ class _Jury:
         judges, rest = self.parts[task.anchors[task.judges]], self.parts[evidence.open_rows]
         joined = join(self.hints, weighing, estimate.temperature, judges, evidence.truth, rest)
         shares = with_stated(joined.weighing.shares, known.stated)
-        weighing = known.hold(replace(joined.weighing, shares=shares))
-        return replace(joined, weighing=weighing), *assess(weighing)
+        hinted = known.hold(replace(joined.weighing, shares=shares))
+        held_out, after = assess(hinted)
+        # A hint that repeats the vote makes it surer, but only changed predictions can be better.
+        gain = after.cost(hinted, weighing.open.argmax(axis=1))
+        least = estimate.error - gain
+        if any(hint.is_guess for hint in self.hints):  # Its wrong guesses would pass for slips.
+            wrong = np.sum(hinted.judged.argmax(axis=1) != evidence.truth) / (len(judges) + 1)
+            least = max(least, float(wrong * (1 - hinted.reading.context["chosen"])))
+        estimate = after.at_least(least, hinted)
+        return replace(joined, weighing=hinted), held_out, estimate
 
 
 def fit_vote(

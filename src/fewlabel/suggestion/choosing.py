@@ -59,7 +59,7 @@ def suggest(
         As for `AutoClassifier`. A listed class with no label gets a row that its name speaks for.
     find : class or None
         Give instead the rows most likely to be of this class, the likeliest first. One labeled row
-        of it is enough, and no other class needs a label.
+        of it is enough, and no other class needs a label. One of `classes` can start from its name.
     exclude : list of int
         Rows not to give, such as those that someone is already working on.
     text_model, image_model, features, unlabeled, random_state
@@ -91,6 +91,7 @@ class Choice:
     """The rows to ask about, and the mask of those among them that were drawn at random.
 
     In a hunt, `left` counts the class among all unlabeled rows: these and the excluded ones too.
+    It is None until the class has a label.
     """
 
     rows: np.ndarray
@@ -118,12 +119,18 @@ def choose(
     taken = labeled.copy()
     taken[np.asarray(exclude, int)] = True
     rng = np.random.default_rng(check_random_state(model.random_state).randint(2**31))
+    if find in model._listed() and find not in y[labeled].tolist():
+        model.fit(X, y, graph=graph, sampled=sampled)
+        chances = model.label_distributions_[:, class_position(find, model.classes_.tolist())]
+        if chances.any():
+            chosen = _best(chances, taken, rows)
+            return Choice(chosen, np.zeros(len(chosen), bool))
     if find is not None:
         sought = _one_against_the_rest(y, labeled, find)
         if labeled.all():
             return Choice(np.arange(0), np.zeros(0, bool), Remaining(0, 0, 0))
-        scores, free = hunt(model, X, sought, graph, rng).scores, np.flatnonzero(~taken)
-        chosen = free[np.argsort(-scores[free], kind="stable")[:rows]]
+        scores = hunt(model, X, sought, graph, rng).scores
+        chosen = _best(scores, taken, rows)
         left = remaining(Bands.of(scores, sought, sampled))
         return Choice(chosen, np.zeros(len(chosen), bool), left)
     if taken.all():
@@ -143,6 +150,11 @@ def choose(
     rest = rng.permutation(pool.free)[: pool.left]  # Only if too few rows differ.
     chosen = pool.rows[np.array([*pool.chosen, *rest, *pool.drawn], int)]
     return Choice(chosen, np.isin(chosen, pool.rows[pool.drawn]))
+
+
+def _best(scores: np.ndarray, taken: np.ndarray, count: int) -> np.ndarray:
+    free = np.flatnonzero(~taken)
+    return free[np.argsort(-scores[free], kind="stable")[:count]]
 
 
 def _one_against_the_rest(y: np.ndarray, labeled: np.ndarray, name: Any) -> Labels:

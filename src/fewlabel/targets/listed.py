@@ -2,11 +2,12 @@
 
 import re
 from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
-from fewlabel.errors import InputError
+from fewlabel.errors import InputError, listing
 from fewlabel.targets.labels import as_vector, is_labeled
 
 _BETWEEN_WORDS = re.compile(r"[_/\s]+|(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
@@ -39,15 +40,35 @@ def _joined(words: Any) -> str:
     return "" if words is None or words != words else str(words)
 
 
-def in_words(classes: np.ndarray, listed: Mapping[Any, str]) -> list[str]:
-    """Each class as a text. It is blank for a number with no description.
+@dataclass(frozen=True)
+class Names:
+    """Each class's name and description, and whether the user listed any."""
 
-    >>> in_words(np.array(["CardArrival", "top_up"]), {"top_up": "Adding money"})
-    ['Card Arrival', 'top up: Adding money']
-    """
+    spelled: list[Any]
+    descriptions: list[str]
+    are_listed: bool
 
-    def spaced(name: Any) -> str:
-        is_word = isinstance(name, str) and any(map(str.isalpha, name))
-        return _BETWEEN_WORDS.sub(" ", name).strip() if is_word else ""
+    @classmethod
+    def of(cls, classes: np.ndarray, listed: Mapping[Any, str], by_code: Any = None) -> "Names":
+        """`by_code` holds the names, as a list or a dict, if the `classes` are codes."""
+        spelled = codes = classes.tolist()
+        if by_code is not None:
+            known = by_code if isinstance(by_code, Mapping) else dict(enumerate(by_code))
+            if absent := [code for code in codes if code not in known]:
+                raise InputError(f"class_names has no name for {listing(absent)}. Name each code.")
+            spelled = [known[code] for code in codes]
+        return cls(spelled, [listed.get(code, "") for code in codes], bool(listed))
 
-    return [": ".join(filter(None, (spaced(c), listed.get(c)))) for c in classes.tolist()]
+    def in_words(self) -> list[str]:
+        """Each class as a text. It is blank for a number with no description.
+
+        >>> Names.of(np.array(["CardArrival", "top_up"]), {"top_up": "Adding money"}).in_words()
+        ['Card Arrival', 'top up: Adding money']
+        """
+        pairs = zip(map(_spaced, self.spelled), self.descriptions, strict=True)
+        return [": ".join(filter(None, pair)) for pair in pairs]
+
+
+def _spaced(name: Any) -> str:
+    is_word = isinstance(name, str) and any(map(str.isalpha, name))
+    return _BETWEEN_WORDS.sub(" ", name).strip() if is_word else ""

@@ -9,7 +9,6 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from fewlabel.auto.habits import normalized
 from fewlabel.auto.hints.matching import Match
 from fewlabel.auto.hints.trust import Hint, new_part
 from fewlabel.auto.vote import below_peak, softmax
@@ -37,15 +36,17 @@ def join(
     """`judges` and `open_rows` are the rows of the weighing's `judged` and `open` logits."""
     judged, rest, matches, spreads = weighing.judged, weighing.open, [], {}
     for hint in hints:
-        part = new_part(temperature * judged, hint.match(judges), truth, hint.new)
-        match = hint.match.times(part / temperature)
-        if (spread := _spread(match(open_rows))) > LEAST_WEIGHT * _spread(weighing.open):
+        own, known = _centered(hint.match(open_rows)), _centered(rest)
+        repeated = np.mean(own * known) ** 2 / (own.var() * known.var() + 1e-12)
+        expected = hint.new * (1 - repeated)
+        factor = new_part(temperature * judged, hint.match(judges), truth, expected) / temperature
+        if (spread := factor * float(own.std())) > LEAST_WEIGHT * known.std():
+            match = hint.match.times(factor)
             judged, rest = judged + match(judges), rest + match(open_rows)
             matches.append(match)
             spreads[hint.name] = spread
-    before, after = (softmax(temperature * below_peak(z)).mean(0) for z in (weighing.open, rest))
-    shares = normalized(weighing.shares * after / before)
-    whole = _spread(weighing.open) + sum(spreads.values())
+    shares = softmax(temperature * below_peak(rest)).mean(axis=0) if matches else weighing.shares
+    whole = float(_centered(weighing.open).std()) + sum(spreads.values())
     return Joined(
         replace(weighing, judged=judged, open=rest, shares=shares),
         tuple(matches),
@@ -53,6 +54,6 @@ def join(
     )
 
 
-def _spread(logits: np.ndarray) -> float:
+def _centered(logits: np.ndarray) -> np.ndarray:
     logits = logits - logits.mean(axis=0)
-    return float((logits - logits.mean(axis=1, keepdims=True)).std())
+    return logits - logits.mean(axis=1, keepdims=True)

@@ -1,8 +1,6 @@
 """How far the labels bear a hint out, by itself and beside the vote."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from typing import Any
 
 import numpy as np
 from scipy.special import log_softmax, logsumexp, softmax
@@ -12,9 +10,10 @@ from fewlabel.auto.hints.matching import Match, match_guesses, match_names
 from fewlabel.features.encoder import Parts, TableEncoder
 from fewlabel.numerics.matrix import sample_rows
 from fewlabel.targets.labels import Labels
-from fewlabel.targets.listed import in_words
+from fewlabel.targets.listed import Names
 from fewlabel.targets.shares import estimate_shares
 
+_NAMES = "names"
 _JUDGES, _STEPS = 1000, 5
 _STRENGTHS = np.geomspace(0.05, 4, 24)
 _STRENGTH_PRIOR = log_softmax(2 * np.log(_STRENGTHS) - 2 * _STRENGTHS)
@@ -28,11 +27,15 @@ _PARTS, _TEMPERATURES = np.linspace(0, 1.2, 13), np.exp(np.linspace(-1, 0.7, 7))
 
 @dataclass(frozen=True)
 class Hint:
-    """`match` gives logits. Before any label, the vote is expected to lack the part `new`."""
+    """`match` gives logits. A vote that does not resemble it is expected to gain the part `new`."""
 
     name: str
     match: Match
     new: float
+
+    @property
+    def is_guess(self) -> bool:
+        return self.name != _NAMES
 
     def of(self, classes: np.ndarray) -> "Hint":
         return replace(self, match=self.match.of(classes))
@@ -42,7 +45,7 @@ def learn_hints(
     encoder: TableEncoder | None,
     parts: Parts,
     labels: Labels,
-    listed: Mapping[Any, str],
+    names: Names,
     constants: Constants,
 ) -> list[Hint]:
     """Those that the labels bear out. If fewer than two classes have labels, all that there are."""
@@ -50,14 +53,14 @@ def learn_hints(
         return []
     settings, found = constants["hints"]({"always": 1.0}), []
     usual = np.log(_ODDS_OF_A_GUESS * (len(labels.classes) - 1))
-    for name, guesses in match_guesses(encoder, labels.classes.tolist()):
+    for name, guesses in match_guesses(encoder, names.spelled):
         found.append(Hint(f"guesses: {name}", guesses.times(usual), settings["new in guesses"]))
     # A vote on all classes finds the groups by itself, and gains most from the bare names.
     steps = 0 if labels.counts.all() else _STEPS
-    if names := match_names(encoder, parts, in_words(labels.classes, listed), settings, steps):
-        found.append(Hint("names", names.times(settings["strength"]), settings["new in names"]))
+    if match := match_names(encoder, parts, names.in_words(), settings, steps):
+        found.append(Hint(_NAMES, match.times(settings["strength"]), settings["new in names"]))
     rows, prior = sample_rows(labels.labeled, _JUDGES), np.log(estimate_shares(labels.counts))
-    odds = _ODDS_IF_LISTED if listed else _ODDS_IF_UNASKED
+    odds = _ODDS_IF_LISTED if names.are_listed else _ODDS_IF_UNASKED
     odds = odds if np.count_nonzero(labels.counts) > 1 else np.inf
     return [
         replace(hint, match=hint.match.times(factor))
