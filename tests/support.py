@@ -1,6 +1,7 @@
 """The estimators under test, and small tables to run them on."""
 
 import runpy
+import shutil
 from pathlib import Path
 
 import numpy as np
@@ -8,6 +9,9 @@ import numpy as np
 from fewlabel.run.methods import make_estimator
 
 ROOT = Path(__file__).parent.parent
+BROWSER = next(
+    filter(None, map(shutil.which, ["chromium", "chromium-browser", "google-chrome"])), None
+)
 
 
 def estimator(method, **parameters):

@@ -1,15 +1,12 @@
 """The report in a real browser."""
 
-import shutil
 from pathlib import Path
 
 import polars as pl
 import pytest
 from playwright.sync_api import sync_playwright
+from support import BROWSER
 
-BROWSER = next(
-    filter(None, map(shutil.which, ["chromium", "chromium-browser", "google-chrome"])), None
-)
 HOSTILE = "<img src=x onerror=alert(1)></td>{{ 7 * 7 }}" + "w" * 80
 pytestmark = pytest.mark.skipif(not BROWSER, reason="needs Chromium on the PATH")
 

@@ -61,7 +61,7 @@ class State:
 class Turn:
     """A tab's next `cards`. If `is_current`, they follow from all answers, and none means none.
 
-    The row that it shows `is_withdrawn` if that got an answer elsewhere, or went into an audit.
+    The row that it shows `is_withdrawn` if an audit has drawn it, and the task hints at its class.
     """
 
     state: State
@@ -122,7 +122,8 @@ class Sitting:
             dealt = self._leases.deal(tab, task, holding, cards, done)
             if is_review and cards and all(card.key in done for card in cards):
                 feed.version = None
-            is_withdrawn = not done.isdisjoint(holding[:1])
+            is_telling = bool(task) and task != LABEL and not is_audit
+            is_withdrawn = is_telling and not set(glance.hidden).isdisjoint(holding[:1])
             left = feed.offer.left if feed.offer else None
             is_current = feed.version == self._version(task or LABEL, glance)
             if not (is_current or feed.is_busy):

@@ -1,0 +1,116 @@
+"""The loop one row at a time, beside sheets and commands, with no browser."""
+
+import time
+from contextlib import closing
+from pathlib import Path
+
+import polars as pl
+import pytest
+from support import blobs
+
+from fewlabel import Run
+from fewlabel.auto import Summary
+from fewlabel.errors import InputError
+from fewlabel.run.answers.journal import Entry, Journal
+from fewlabel.run.answers.store import AnswerStore
+from fewlabel.run.sitting.feeds import Task
+from fewlabel.run.sitting.progress import Point, Progress, Standing
+from fewlabel.run.sitting.sitting import LABEL, Sitting
+
+X, TRUTH, Y = blobs(labels=5)
+
+
+@pytest.fixture
+def sitting(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    table = pl.DataFrame(X, list("abcd")).with_columns(team=pl.Series(Y, nan_to_null=True))
+    pl.concat([table, table.tail(40)]).write_csv("cases.csv")
+    with closing(Sitting(Run("cases.csv", "team"))) as own:
+        settled(own)
+        yield own
+
+
+def settled(sitting, task=LABEL):
+    deadline = time.monotonic() + 120
+    while not (turn := sitting.turn("tab", task, [])).is_current:
+        assert time.monotonic() < deadline
+        time.sleep(0.02)
+    return turn
+
+
+def first_cell(card):
+    return card.cells[0].value
+
+
+def test_nothing_shows_a_prediction_of_an_open_audit_that_a_command_drew(sitting):
+    before = sitting.browse(0, "", "")
+    for task in (Task("find", "1"), Task("review")):
+        assert settled(sitting, task).cards
+    drawn = Run.open("cases.fewlabel").audit(100, 0.2)
+    secret, keys = set(drawn["a"]), drawn["fewlabel_key"].to_list()
+    for task in (LABEL, Task("find", "1"), Task("review")):
+        for turn in (sitting.turn("tab", task, keys[:1]), settled(sitting, task)):
+            assert not {card.key for card in turn.cards} & set(keys)
+            assert not {first_cell(card) for card in turn.cards if task != LABEL} & secret
+    lines = [line for number in range(10) for line in sitting.browse(number, "", "").lines]
+    assert 60 < len(lines) <= before.matches - 100
+    assert not {first_cell(line.card) for line in lines} & secret
+    assert sitting.browse(0, drawn["a"][0], "").matches == 0
+    assert all(card.label is None for card in settled(sitting, Task("audit")).cards)
+    for refused in (
+        sitting.output,
+        sitting.report,
+        sitting.certify,
+        lambda: sitting.reasons(keys[0]),
+    ):
+        with pytest.raises(InputError):
+            refused()
+    sitting.draw(50, 0.2, None)
+    assert settled(sitting, Task("audit")).state.drawn == 100
+
+
+def test_sheets_and_the_page_share_the_rows_and_the_answers(sitting):
+    sheet = Path(Run("cases.csv", "team").suggest_sheet(20, "csv").sheet)
+    lines, turn = pl.read_csv(sheet), settled(sitting)
+    assert not {card.key for card in turn.cards} & set(lines["fewlabel_key"])
+    sitting.answer(turn.cards[0].key, "page", "someone")
+    lines.with_columns(team=pl.lit("sheet")).write_csv(sheet)
+    counts = dict(settled(sitting).state.classes)
+    assert (counts["page"], counts["sheet"]) == (1, 20)
+    assert {each.name: each.given for each in Run("cases.csv", "team").label().classes} == counts
+
+
+def test_a_label_of_the_source_can_be_changed_twice_and_taken_back(sitting):
+    def line():
+        return next(each for each in sitting.browse(0, "", "").lines if each.given)
+
+    first = line()
+    for text, shown in [("x", "x"), ("y", "y"), ("", first.label)]:
+        sitting.answer(first.card.key, text, "someone", line().label if text else None)
+        assert (line().number, line().label) == (first.number, shown)
+
+
+def test_a_journal_is_taken_in_once_and_a_torn_line_is_no_answer(tmp_path):
+    journal = Journal(tmp_path, [])
+    journal.append(Entry("row-1", "a", "someone", 1.0))
+    journal.file.write_bytes(journal.file.read_bytes() + b'{"key": "row-2", "te')
+    AnswerStore.read(tmp_path).write(tmp_path)
+    journal.append(Entry("row-3", "c", "someone", 2.0))
+    assert [each.text for each in AnswerStore.read(tmp_path).answers] == ["a", "c"]
+
+
+@pytest.mark.parametrize(
+    ("errors", "unseen", "is_ready"),
+    [
+        ({30: 0.01}, 0, False),
+        ({60: 0.03}, 0, True),
+        ({60: 0.03}, 0.2, False),
+        ({60: 0.3, 100: 0.2}, 0, False),
+        ({60: 0.21, 100: 0.2}, 0, True),
+    ],
+)
+def test_the_advice_is_to_stop_once_the_error_is_low_or_level(errors, unseen, is_ready):
+    summary = Summary(0.1, (0, 1), 0.1, None, {}, [], [], unseen_share=unseen)
+    progress = Progress([Point(labels, error, 0, 1) for labels, error in errors.items()])
+    standing = Standing(1000, {"a": max(errors) - 10, "b": 10}, summary)
+    assert progress.advice(standing).is_ready == is_ready
