@@ -4,6 +4,7 @@ theme:
   font: false
 nav:
   - index.md
+  - page.md
   - loop.md
   - python.md
   - estimates.md
