@@ -136,13 +136,14 @@ def test_a_review_finishes_the_job_and_leaves_the_guarantee(parts):
     job.answer(rows[:10])
     assert job.run.review().equals(rows[10:])
     job.answer(rows[10:])
-    assert job.run.review().is_empty()
+    assert job.run.review().equals(rows.clear())
     output = job.run.labeled()
     assert output["fewlabel_accepted"].all()
     people = output["fewlabel_source"] == "given"
     assert output["fewlabel_label"].filter(people).equals(job.truth.filter(people))
     again = job.run.certify()
-    assert (again.error_bound, again.classes) == (first.error_bound, first.classes)
+    assert again.error_bound == first.error_bound
+    assert [c.recall_interval for c in again.classes] == [c.recall_interval for c in first.classes]
     assert (again.open_rows, job.run.labeled().equals(output)) == (0, True)
     assert "A review replaced 1 label of the source." in job.run.label().notes
     assert job.run.labeled()["fewlabel_label"][slip] == "ok"
@@ -251,3 +252,47 @@ def test_a_hunt_searches_all_rows_from_one_example(parts, monkeypatch):
         run.answer(dict(zip(rows["fewlabel_key"], truth, strict=True)))
         found |= set(numbers.filter(truth == "fraud"))
     assert len(found) >= 0.95 * len(sought) > 30
+
+
+def test_the_totals_follow_the_labels_that_a_review_corrects():
+    frame = cases(300, gap=8)
+    slips = frame.head(80).filter(truth="ok")["n"][:2].to_list()
+    job = Job(frame, slips=slips)
+    true = (job.truth == "late").sum()
+    assert job.certified().classes[1].total_interval == [true + 2, true + 2]
+    rows = job.run.review()
+    job.answer(rows[:1])
+    job.run.answer({rows["fewlabel_key"][1]: "?"})
+    assert (len(job.run.review()), job.run.result.unsettled) == (0, 1)
+    job.answer(rows[1:])
+    assert job.run.certify().classes[1].total_interval == [true, true]
+
+
+def test_an_answer_to_a_review_can_be_doubted_in_its_turn():
+    job = Job(cases(300, gap=8))
+    job.run.label()
+    rows = job.run.review(20)
+    job.answer(rows)
+    slip = rows.filter(job.truth.gather(rows["n"].cast(int)) == "ok")["fewlabel_key"][0]
+    job.run.answer({slip: "late"}, "truth")
+    job.run.label()
+    assert job.run.review(1)["fewlabel_key"][0] == slip
+    job.answer(job.run.review(1), by="someone else")
+    job.run.label()
+    assert job.run.labeled()["fewlabel_label"].equals(job.truth)
+
+
+def test_predicting_never_replaces_a_finished_job_or_the_source():
+    job = Job(cases(400))
+    job.run.label()
+    new = save((frame := cases(200, 1)).drop("truth"), "new")
+    own, job.truth = Run.open(job.run.predict(new).folder), frame["truth"]
+    job.answer(own.audit(50), own)
+    own.certify()
+    finished = own.labeled()
+    job.run.predict(new)
+    assert own.labeled().equals(finished)
+    job.run.predict(save(cases(200, 2).drop("truth"), "new"))
+    assert Run.open("new.predicted.earlier-1.fewlabel").labeled().equals(finished)
+    with pytest.raises(InputError, match=r"would replace or change cases\.csv"):
+        job.run.predict(new, "cases.csv")

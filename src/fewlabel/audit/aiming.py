@@ -60,7 +60,7 @@ class Aim:
         shares = np.sqrt(np.bincount(strata, variances) / sizes)
         shares *= rows / (shares @ sizes)
         uniform = min(max(int(shares.min() * len(strata)), least), rows)
-        return cls(code, strata, shares, rows, uniform)
+        return cls(code, strata, shares, rows, rows if rows == len(strata) else uniform)
 
     def draw(self, rng: np.random.Generator) -> Checks:
         """A uniform sample, and then more rows from the strata that are short of their share.

@@ -110,8 +110,8 @@ def reviewed(result: Review) -> Iterator[str]:
         ) + " The guarantee stands." * result.certified
     if result.unsettled:
         yield (
-            f"{counted(result.unsettled, 'reviewed row')} stay unaccepted, since the answers are "
-            "unsure or disagree."
+            f"On {counted(result.unsettled, 'reviewed row')}, the answers are unsure or disagree, "
+            "so the earlier label stays, and a prediction stays unaccepted."
         )
     if result.sheet:
         yield (

@@ -162,7 +162,7 @@ def _next_steps(
     elsewhere = {"out": folder.path} if default_folder(path) != folder.path else {}
     flags = as_flags({"target": source.target, **elsewhere})
     more = f"fewlabel suggest {shlex.quote(str(path))} {flags}"
-    if missed:
+    if missed and (not guarantee or guarantee.accepted_rows + guarantee.open_rows):
         steps = {
             f"Look for rows of {missed[0]!r}": f"{more} {as_flags({'find': missed[0]})}"
         } | steps

@@ -217,7 +217,7 @@ class Review(Displayed):
     left, waiting : int
         The rows that no one has reviewed yet, and those among them that are on an earlier sheet.
     unsettled : int
-        The reviewed rows that are still not accepted, since the answers are unsure or disagree.
+        The reviewed rows that keep their earlier label, since the answers are unsure or disagree.
     answered, corrected : int
         The predictions and the given labels that an answer has replaced.
     """

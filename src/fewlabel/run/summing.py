@@ -23,8 +23,7 @@ from fewlabel.run.results import (
     WrongRow,
 )
 
-_MISSED = 0.5
-"""A class is missed if less than this share of its unlabeled rows is predicted as it."""
+_MISSED_RECALL, _GOOD_RECALL = 0.5, 0.8
 
 
 def summary_of(folder: RunFolder) -> LabelSummary:
@@ -65,9 +64,7 @@ def guarantee_of(folder: RunFolder) -> Guarantee | None:
         return None
     counts = {each.name: each for each in summary.classes}
     classes = [_finding(c, counts.get(c.name, ClassCount(c.name, 0, 0))) for c in outcome.classes]
-    missed = [
-        c for c in classes if not c.predicted or (c.recall is not None and c.recall < _MISSED)
-    ]
+    missed = list(filter(_is_missed, classes))
     pairs = Counter[tuple[str, str | None]]({(c.name, c.name): c.hits for c in outcome.classes})
     pairs.update((each.predicted, each.answer) for each in outcome.mistakes)
     unaccepted = summary.predicted - outcome.covered_rows
@@ -139,6 +136,12 @@ def _count(stored: StoredClass) -> ClassCount:
         estimated_precision=min(1, hits / stored.predicted) if stored.predicted else None,
         estimated_recall=min(1, hits / expected) if expected else None,
     )
+
+
+def _is_missed(found: ClassFinding) -> bool:
+    """One wrong row among many classes is no such sign, so a good recall must be ruled out."""
+    is_low = found.recall is not None and found.recall < _MISSED_RECALL
+    return not found.predicted or (is_low and found.recall_interval[1] < _GOOD_RECALL)
 
 
 def _finding(stored: StoredFinding, count: ClassCount) -> ClassFinding:

@@ -43,7 +43,7 @@ def share_range(ends: Sequence[float]) -> str:
 
 
 def count_range(ends: Sequence[int]) -> str:
-    return f"{ends[0]:,} to {ends[1]:,}"
+    return f"{ends[0]:,}" + f" to {ends[1]:,}" * (ends[0] < ends[1])
 
 
 def or_dash(value: float | None, form: Callable[[float], str] = "{:.0%}".format) -> str:
@@ -89,8 +89,8 @@ def provable(draw: Draw) -> Iterator[str]:
     if draw.best_found is not None:
         yield (
             f"If none is wrong, that proves that at least {at_least(draw.best_found)} of "
-            f"the rows of {draw.aimed_at!r} were found. More rows can prove more."
-        )
+            f"the rows of {draw.aimed_at!r} were found."
+        ) + " More rows can prove more." * (draw.best_found < 1)
         which = f"none of the {draw.uniform_rows:,} that are drawn evenly"
     best = at_most(draw.best_bound)
     yield f"If {which} is wrong, that proves an error of at most {best}."
@@ -148,13 +148,11 @@ def _accepted(result: Guarantee) -> str:
 
 
 def _missed(found: ClassFinding) -> str:
-    start = f"Most rows of {found.name!r} seem to be predicted as something else."
-    met = f"The audit met {found.checked:,}, and the model had found {found.checked_right:,}."
-    if not found.predicted:
-        start, met = f"No row is predicted as {found.name!r}.", f"The audit met {found.checked:,}."
+    share = f"only about {found.recall or 0:.0%}" if found.predicted else "none"
     return (
-        f"{start} {met} The table has {count_range(found.total_interval)} such rows, and "
-        "suggest --find looks for them."
+        f"The model found {share} of the unlabeled rows of {found.name!r}, and missed "
+        f"{found.checked - found.checked_right:,} in the audit. The table has "
+        f"{count_range(found.total_interval)} rows of it."
     )
 
 

@@ -97,6 +97,9 @@ class AnswerStore(Struct):
 
     def put_up(self, key: str, label: str) -> None:
         """Put a row up for review. The label that was first doubted is the source's, and stays."""
+        if label and self.reviewed.get(key) == "":  # What an earlier review gave is in doubt now.
+            for each in self.answers:
+                each.in_review &= each.key != key
         self.reviewed[key] = self.reviewed.get(key) or label
 
     def give(self, texts: Mapping[str, str], by: str, at: float | None = None) -> None:

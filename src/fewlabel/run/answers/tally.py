@@ -62,7 +62,7 @@ def tally(
         )
     if disputes:
         notes.append(
-            f"The answers disagree on {counted(len(disputes), 'row')}, which go without a label "
+            f"The answers disagree on {counted(len(disputes), 'row')}, and give those no label "
             f"until one answer is corrected or cleared: {'; '.join(disputes)}."
         )
     return Tally(labels, reviewed & labels.keys(), notes)

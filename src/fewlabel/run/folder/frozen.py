@@ -88,9 +88,10 @@ def frozen_cells(
     folder: RunFolder, predictions: pl.DataFrame, rows: np.ndarray, spread: Map
 ) -> pl.DataFrame:
     """The rows' own columns, in the order of `rows`."""
-    calls, places = [], []
+    calls, places = list[tuple](), []
     for piece in frozen_pieces(folder, predictions):
-        if len(own := np.flatnonzero((rows >= piece.rows.start) & (rows < piece.rows.stop))):
+        own = np.flatnonzero((rows >= piece.rows.start) & (rows < piece.rows.stop))
+        if len(own) or not (len(rows) or calls):  # With no rows, one piece still tells the columns.
             calls.append((piece, rows[own] - piece.rows.start))
             places.append(own)
     cells = pl.concat(spread(_cells_at, calls), how="diagonal_relaxed")

@@ -10,13 +10,14 @@ from typing import Any
 import numpy as np
 import polars as pl
 
+from fewlabel.audit.aiming import Checks
 from fewlabel.audit.chances import KEPT, Chances
 from fewlabel.audit.procedure import by_confidence
 from fewlabel.errors import InputError
 from fewlabel.files import digest, replacing
 from fewlabel.run.folder.commit import PREDICTIONS
 from fewlabel.run.folder.folder import RunFolder
-from fewlabel.run.folder.record import StoredClass
+from fewlabel.run.folder.record import AuditRecord, Fit, StoredClass
 from fewlabel.run.source.keys import parse
 from fewlabel.tables import RESULT_PREFIX, Table, spreadsheet_text
 
@@ -99,10 +100,19 @@ def chances_of(predictions: pl.DataFrame, n_classes: int) -> Chances:
     return Chances(codes.to_numpy(), values.to_numpy(), n_classes)
 
 
+def checks_of(audit: AuditRecord, fit: Fit, predictions: pl.DataFrame) -> Checks:
+    """The audit's rows, by their positions among the predicted ones."""
+    rows = (np.cumsum(~predictions["given"].to_numpy()) - 1)[rows_of(predictions, audit.keys)]
+    if audit.aim is None:
+        return Checks.even(rows, fit.predicted)
+    uniform = ~np.isin(audit.keys, audit.added)
+    return Checks(rows, np.array(audit.weights), uniform, fit.class_names.index(audit.aim))
+
+
 def read_predictions(folder: RunFolder) -> pl.DataFrame:
     """With the rows' keys and ranks."""
     file = folder.path / PREDICTIONS
-    if not file.exists() or digest(file) != folder.record.files.get(PREDICTIONS):
+    if folder.fit and not (file.exists() and digest(file) == folder.record.files.get(PREDICTIONS)):
         raise InputError(f"{file} is damaged or gone. Restore it, or run fewlabel label again.")
     return pl.read_parquet(file.read_bytes())
 

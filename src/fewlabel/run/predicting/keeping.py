@@ -10,9 +10,9 @@ import polars as pl
 
 from fewlabel.errors import InputError
 from fewlabel.files import digest, set_aside
-from fewlabel.run.folder.commit import MODEL, PREDICTIONS, REFERENCE
+from fewlabel.run.folder.commit import ANSWERS, MODEL, PREDICTIONS, REFERENCE
 from fewlabel.run.folder.folder import RunFolder
-from fewlabel.run.folder.predictions import fingerprint, ranked, write_frame
+from fewlabel.run.folder.predictions import fingerprint, order_digest, ranked, write_frame
 from fewlabel.run.folder.record import Fit, Piece, StoredClass, Watched
 from fewlabel.run.opening import Claim, in_folder, read_record
 from fewlabel.run.predicting.pieces import Job, Predicted
@@ -20,7 +20,9 @@ from fewlabel.run.reporting import write_report
 from fewlabel.run.results import Prediction
 from fewlabel.run.source.keys import Identity, with_copies
 from fewlabel.run.source.target import class_key
+from fewlabel.run.steps.finishing import finish
 from fewlabel.run.summing import prediction_of
+from fewlabel.run.workers import Map
 
 _INHERITED = "method", "seed", "unlabeled", "keep_case", "numeric_classes", "text_model"
 
@@ -35,21 +37,16 @@ class Origin:
 
 
 def keep_as_run(
-    path: Path, new: Path, pieces: list[Predicted], origin: Origin, notes: list[str]
+    path: Path, new: Path, pieces: list[Predicted], origin: Origin, notes: list[str], spread: Map
 ) -> Prediction:
     job = origin.job
     fit, predictions = _as_fit(new, pieces, origin, notes)
     claim = Claim(new, job.source.target, {})
-    moved = _make_room(path, claim, fit)
+    moved = _make_room(path, claim, predictions, fit)
 
     def keep(folder: RunFolder) -> Prediction:
-        record, folder.notes = folder.record, [*moved]
+        folder.record.fit, folder.notes = fit, [*moved]
         folder.secrets.append(origin.model)
-        was_certified, record.fit = record.guarantee, fit
-        if record.audit and record.guarantee:  # Their draw stands, but nothing is marked.
-            record.audit.state = "abandoned"
-        if was_certified:
-            folder.notes.append("The earlier guarantee was for the earlier predictions only.")
         with folder.changing() as draft:
             copy = shutil.copytree if new.is_dir() else shutil.copyfile
             copy(job.draft, draft / Path(fit.pieces[0].output).parts[0])
@@ -57,20 +54,23 @@ def keep_as_run(
                 shutil.copyfile(job.place / name, draft / name)
             write_frame(predictions, draft / PREDICTIONS)
             write_report(folder, draft, predictions)
+        if (path / ANSWERS).exists():
+            finish(folder, spread)
         return prediction_of(folder)
 
     return in_folder(path, claim, keep)
 
 
-def _make_room(path: Path, claim: Claim, fit: Fit) -> list[str]:
-    """Move away a folder that is another file's, or in which someone is checking other labels."""
+def _make_room(path: Path, claim: Claim, predictions: pl.DataFrame, fit: Fit) -> list[str]:
+    """Move away a folder that is another file's, or that holds people's work on other labels."""
     if not path.exists():
         return []
-    with suppress(InputError):
+    with suppress(InputError, KeyError, TypeError):
         if content := read_record(path):
             claim.check_owner(path, content, digest(claim.source))
-            audits = content["audits"]
-            if all(a["state"] != "open" or a["predictions"] == fit.predictions for a in audits):
+            orders = {each["order"] for each in content["audits"]} - {order_digest(predictions)}
+            is_same = content["fit"]["predictions"] == fit.predictions and not orders
+            if is_same or not (path / ANSWERS).exists():
                 return []
     return [f"The earlier {path.name} is kept as {set_aside(path, 'earlier').name}."]
 

@@ -1,6 +1,6 @@
 """The rows that wait for an answer, and which tab holds which."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from time import monotonic
 from typing import Literal
@@ -52,19 +52,14 @@ class Leases:
         return [each.task for _, each in self._live()]
 
     def deal(
-        self,
-        tab: str,
-        task: Task | None,
-        holding: list[str],
-        cards: list[Card],
-        done: Collection[str],
+        self, tab: str, task: Task | None, holding: list[str], cards: list[Card]
     ) -> list[Card]:
         """The next rows for a tab, which is showing the first that it is `holding`.
 
         It may move on to any that it holds before this reply arrives, so those stay its own too.
         """
         taken = {key for other, each in self._live() if other != tab for key in each.keys}
-        taken.update(holding[:1], done)
+        taken.update(holding[:1])
         dealt = [card for card in cards if card.key not in taken][:_AHEAD]
         keys, until = {*holding, *(card.key for card in dealt)}, monotonic() + _LEASE_SECONDS
         self._by_tab = dict(self._live()) | {

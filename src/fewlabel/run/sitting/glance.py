@@ -13,6 +13,8 @@ from fewlabel.run.folder.commit import ANSWERS, JOURNAL, RECORD, SHEETS
 from fewlabel.run.folder.folder import RunFolder
 from fewlabel.run.folder.record import Record
 from fewlabel.run.opening import read_record
+from fewlabel.run.sitting.feeds import Task
+from fewlabel.run.source.keys import without_copy
 
 _MOST_FILES = 2000
 """A folder is looked at every second, so of a huge one only so many files are watched."""
@@ -50,9 +52,26 @@ class Glance:
     def standing(self) -> dict[str, list[Answer]]:
         return self.store.standing()
 
+    def is_open(self, task: Task, key: str) -> bool:
+        """Whether a row that was offered for a task may still be asked."""
+        given = self.standing.get(key, [])
+        if any(each.in_review or task.kind != "review" for each in given):
+            return False
+        return (key in self._hidden_keys) == (task.kind == "audit") and not self.gives_away(
+            task, key
+        )
+
+    def gives_away(self, task: Task, key: str) -> bool:
+        """A row that turns up in a hunt or a review tells its copies' predictions too."""
+        return task.kind in ("find", "review") and without_copy(key) in self._hidden_rows
+
     @cached_property
-    def reviewed(self) -> set[str]:
-        return {key for key, given in self.standing.items() if any(a.in_review for a in given)}
+    def _hidden_keys(self) -> set[str]:
+        return set(self.hidden)
+
+    @cached_property
+    def _hidden_rows(self) -> set[str]:
+        return set(map(without_copy, self.hidden))
 
     @property
     def hidden(self) -> list[str]:

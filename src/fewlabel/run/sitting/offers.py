@@ -12,10 +12,8 @@ from fewlabel.run.folder.folder import RunFolder
 from fewlabel.run.folder.frozen import frozen_cells
 from fewlabel.run.folder.predictions import read_predictions, rows_of
 from fewlabel.run.problem import GAVE, Problem, read_problem
-from fewlabel.run.reporting import write_report
 from fewlabel.run.sitting.cards import Card, cards_of
 from fewlabel.run.sitting.progress import Standing
-from fewlabel.run.steps.finishing import Finished
 from fewlabel.run.steps.picking import pick
 from fewlabel.run.steps.review import review
 from fewlabel.run.workers import Map
@@ -101,15 +99,6 @@ def to_check(folder: RunFolder, spread: Map) -> Offer:
     predictions = read_predictions(folder)
     cells = frozen_cells(folder, predictions, np.array(rows_of(predictions, audit.keys)), spread)
     return Offer(cards_of(_keyed(cells, audit.keys), folder.fit.columns))
-
-
-def finish(folder: RunFolder, spread: Map) -> None:
-    """Put the answers that came after the fit into the labeled files."""
-    predictions, answers = read_predictions(folder), read_answers(folder)
-    with folder.changing() as draft:
-        Finished.of(folder, predictions, answers).write(folder, draft, spread)
-        answers.store.write(draft)
-        write_report(folder, draft, predictions)
 
 
 def _as_one_class(problem: Problem) -> Problem:

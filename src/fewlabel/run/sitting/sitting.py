@@ -28,13 +28,14 @@ from fewlabel.run.sitting.progress import Advice, Point, Progress, Standing
 from fewlabel.run.sitting.worker import Worker
 from fewlabel.run.source.keys import parse
 from fewlabel.run.source.target import class_key
+from fewlabel.run.steps.finishing import finish
 from fewlabel.run.summing import guarantee_of, summary_of
 from fewlabel.suggestion.remaining import Remaining
 
 logger = logging.getLogger(__name__)
 
 Result = TypeVar("Result")
-LABEL = Task("label")
+LABEL, _REVIEW = Task("label"), Task("review")
 
 
 @dataclass(frozen=True)
@@ -107,28 +108,23 @@ class Sitting:
     def turn(self, tab: str, task: Task | None, holding: list[str]) -> Turn:
         """This never waits. It starts the work that a later turn will profit from."""
         with self._lock:
-            feed = self._feeds[task or LABEL]
-            if not self._standing:  # The folder is not ready. A first failure can be retried.
+            if not self._standing:  # The folder is not ready.
                 return Turn(self._state(self._feeds[LABEL]), [])
-            glance = self._now()
-            is_audit, is_review = (task == Task(kind) for kind in ("audit", "review"))
-            if is_review and task not in self._leases.tasks and not feed.is_busy:
+            glance, fed = self._now(), task or LABEL
+            feed, cards = self._feeds[fed], list[Card]()
+            if task == _REVIEW and task not in self._leases.tasks and not feed.is_busy:
                 feed.offer = feed.version = None  # A review begins from all answers so far.
-            done = set(glance.reviewed if is_review else glance.standing)
-            done.update([] if is_audit else glance.hidden)
-            cards = feed.offer.cards if feed.offer and task else []
-            if is_audit:
-                done.update({card.key for card in cards} - set(glance.hidden))
-            dealt = self._leases.deal(tab, task, holding, cards, done)
-            if is_review and cards and all(card.key in done for card in cards):
-                feed.version = None
-            is_telling = bool(task) and task != LABEL and not is_audit
-            is_withdrawn = is_telling and not set(glance.hidden).isdisjoint(holding[:1])
-            left = feed.offer.left if feed.offer else None
-            is_current = feed.version == self._version(task or LABEL, glance)
+            if task and feed.offer:
+                cards = [card for card in feed.offer.cards if glance.is_open(task, card.key)]
+                if task == _REVIEW and feed.offer.cards and not (cards or glance.hidden):
+                    feed.version = None
+            dealt = self._leases.deal(tab, task, holding, cards)
+            is_current = feed.version == self._version(fed, glance)
             if not (is_current or feed.is_busy):
                 feed.is_busy = True
-                self._worker.submit(partial(self._refill, task or LABEL))
+                self._worker.submit(partial(self._refill, fed))
+            is_withdrawn = any(glance.gives_away(fed, key) for key in holding[:1])
+            left = feed.offer.left if feed.offer else None
             return Turn(self._state(feed), dealt, is_current, is_withdrawn, left)
 
     def retry(self) -> None:
@@ -243,7 +239,7 @@ class Sitting:
         glance = self._now()
         if self._written != (inputs := glance.inputs, glance.outputs):
             if glance.is_frozen:
-                self.run.step(offers.finish)
+                self.run.step(finish)
             else:
                 self.run.label()
             self._written = inputs, self._now().outputs

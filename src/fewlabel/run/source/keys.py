@@ -96,6 +96,11 @@ def spell(keys: pl.DataFrame) -> list[str]:
     ]
 
 
+def without_copy(key: str) -> str:
+    """What the keys of identical rows have in common."""
+    return "-".join(key.split("-")[:2])
+
+
 def parse(keys: Sequence[str]) -> pl.DataFrame:
     """The columns `key`, `exact` and `copy`, for the texts that `spell` could have given."""
     found = filter(None, (re.fullmatch(r"row-([0-9a-f]{16})(?:-([1-9]\d{0,8}))?", k) for k in keys))

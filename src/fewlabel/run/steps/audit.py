@@ -15,8 +15,14 @@ from fewlabel.errors import InputError
 from fewlabel.run.answers.sheets import next_sheet, read_answers, write_sheet
 from fewlabel.run.folder.folder import RunFolder
 from fewlabel.run.folder.frozen import frozen_cells
-from fewlabel.run.folder.predictions import chances_of, order_digest, read_predictions, rows_of
-from fewlabel.run.folder.record import AuditRecord, Fit
+from fewlabel.run.folder.predictions import (
+    chances_of,
+    checks_of,
+    order_digest,
+    read_predictions,
+    rows_of,
+)
+from fewlabel.run.folder.record import AuditRecord
 from fewlabel.run.reporting import write_report
 from fewlabel.run.results import Draw
 from fewlabel.run.source.keys import spell
@@ -70,15 +76,6 @@ def audit(folder: RunFolder, spread: Map, wish: Wish, form: str | None) -> Drawn
         store.write(draft)
         write_report(folder, draft, predictions)
     return Drawn(rows, _described(folder, drawn, predictions))
-
-
-def checks_of(audit: AuditRecord, fit: Fit, predictions: pl.DataFrame) -> Checks:
-    """The audit's rows, by their positions among the predicted ones."""
-    rows = (np.cumsum(~predictions["given"].to_numpy()) - 1)[rows_of(predictions, audit.keys)]
-    if audit.aim is None:
-        return Checks.even(rows, fit.predicted)
-    uniform = ~np.isin(audit.keys, audit.added)
-    return Checks(rows, np.array(audit.weights), uniform, fit.class_names.index(audit.aim))
 
 
 def _the_draw(folder: RunFolder, predictions: pl.DataFrame, wish: Wish) -> AuditRecord:

@@ -1,19 +1,16 @@
 """Turn an answered audit into a guarantee, and mark the rows that can be accepted."""
 
 import numpy as np
-import polars as pl
 
-from fewlabel.audit.counting import Figures, count_classes
-from fewlabel.audit.procedure import CONFIDENCE, Plan, certificate
+from fewlabel.audit.procedure import Plan, certificate
 from fewlabel.errors import InputError, counted
 from fewlabel.run.answers.sheets import Answers, read_answers
 from fewlabel.run.answers.tally import tally, unused_note
 from fewlabel.run.folder.folder import RunFolder
-from fewlabel.run.folder.predictions import chances_of, order_digest, read_predictions, rows_of
-from fewlabel.run.folder.record import AuditRecord, Fit, Outcome, StoredFinding, StoredMistake
+from fewlabel.run.folder.predictions import order_digest, read_predictions, rows_of
+from fewlabel.run.folder.record import AuditRecord, Outcome, StoredMistake
 from fewlabel.run.reporting import write_report
 from fewlabel.run.results import Guarantee
-from fewlabel.run.steps.audit import checks_of
 from fewlabel.run.steps.finishing import Finished
 from fewlabel.run.summing import guarantee_of
 from fewlabel.run.workers import Map
@@ -49,7 +46,6 @@ def certify(folder: RunFolder, spread: Map, max_error: float | None) -> Guarante
         max_error=float(tolerance),
         covered_rows=result.accepted_rows,
         accepted_rows=result.accepted_rows,
-        classes=_findings(fit, audit, predictions),
         mistakes=mistakes,
     )
     finished = Finished.of(folder, predictions, answers)
@@ -82,32 +78,3 @@ def _count_answers(folder: RunFolder, audit: AuditRecord, answers: Answers) -> N
             "answers, but the guarantee rests on the first ones."
         )
     audit.answers = labels | audit.answers
-
-
-def _findings(fit: Fit, audit: AuditRecord, predictions: pl.DataFrame) -> list[StoredFinding]:
-    names = list(dict.fromkeys([*fit.class_names, *sorted(audit.answers.values())]))
-    code_of = {name: code for code, name in enumerate(names)}
-    answers = np.array(
-        [code_of[audit.answers[k]] if k in audit.answers else -1 for k in audit.keys]
-    )
-    chances, checks = chances_of(predictions, len(names)), checks_of(audit, fit, predictions)
-    given = np.array([each.given for each in fit.classes] + [0] * (len(names) - len(fit.classes)))
-    figures = count_classes(chances, checks, answers, given, CONFIDENCE)
-    right, total = chances.predicted[checks.rows] == answers, figures.total
-    return [
-        StoredFinding(
-            name,
-            checked=int(np.sum(answers == code)),
-            hits=int(np.sum(right[answers == code])),
-            total=(round(total.value[code]), int(total.low[code]), int(total.high[code])),
-            precision=_share(figures.precision, code),
-            recall=_share(figures.recall, code),
-            found=float(figures.found[code]),
-        )
-        for code, name in enumerate(names)
-    ]
-
-
-def _share(figures: Figures, code: int) -> tuple[float | None, float, float]:
-    value = float(figures.value[code])
-    return None if np.isnan(value) else value, float(figures.low[code]), float(figures.high[code])

@@ -5,23 +5,30 @@ from pathlib import Path
 
 import polars as pl
 
-from fewlabel.run.answers.sheets import Answers
+from fewlabel.run.answers.sheets import Answers, read_answers
 from fewlabel.run.answers.tally import tally
 from fewlabel.run.folder.folder import RunFolder
 from fewlabel.run.folder.frozen import FrozenPiece, frozen_pieces
-from fewlabel.run.folder.predictions import Naming, find_rows, with_given
+from fewlabel.run.folder.predictions import Naming, find_rows, read_predictions, with_given
 from fewlabel.run.folder.record import StoredClass
+from fewlabel.run.reporting import write_report
+from fewlabel.run.steps.totals import class_findings
 from fewlabel.run.workers import Map
 
 
 @dataclass(frozen=True)
 class Finished:
-    """The `results` to show. `answered` rows were predicted, and `corrected` ones were given."""
+    """The `results` to show. `answered` rows were predicted, and `corrected` ones were given.
+
+    `settled` has the rows on which the later answers are sure and agree.
+    """
 
     naming: Naming
+    predictions: pl.DataFrame
     results: pl.DataFrame
     answered: int
     corrected: int
+    settled: list[int]
 
     @classmethod
     def of(cls, folder: RunFolder, predictions: pl.DataFrame, answers: Answers) -> "Finished":
@@ -50,7 +57,8 @@ class Finished:
             covered = pl.col("rank") < outcome.covered_rows
             results = results.with_columns(accepted=pl.col("given") | covered)
         corrected = sum(given[row] for row in labels)
-        return cls(naming, results, len(labels) - corrected, corrected)
+        settled = [rows[key] for key in tallied.labels]
+        return cls(naming, predictions, results, len(labels) - corrected, corrected, settled)
 
     @property
     def open_rows(self) -> pl.Series:
@@ -59,8 +67,19 @@ class Finished:
 
     def write(self, folder: RunFolder, draft: Path, spread: Map) -> None:
         results, pieces = self.results, frozen_pieces(folder, self.results)
-        if outcome := folder.record.guarantee:
+        if (outcome := folder.record.guarantee) and (audit := folder.record.audit):
+            names = [each.name for each in self.naming.classes]
+            outcome.classes = class_findings(folder.fit, audit, self.predictions, results, names)
             outcome.accepted_rows = int((results["accepted"] & ~results["given"]).sum())
             outcome.open_rows = int(self.open_rows.sum())
         calls = [(piece, self.naming, results[piece.rows], draft.resolve()) for piece in pieces]
         spread(FrozenPiece.write, calls)
+
+
+def finish(folder: RunFolder, spread: Map) -> None:
+    """Put the answers that came after the fit into the labeled files."""
+    predictions, answers = read_predictions(folder), read_answers(folder)
+    with folder.changing() as draft:
+        Finished.of(folder, predictions, answers).write(folder, draft, spread)
+        answers.store.write(draft)
+        write_report(folder, draft, predictions)

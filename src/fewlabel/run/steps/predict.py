@@ -46,7 +46,7 @@ def predict(
     out = out or new.with_name(f"{new.name.removesuffix(suffix)}.labeled{suffix}")
     stem = out.name.removesuffix(out.suffix if suffix else "").removesuffix(".labeled")
     own_folder = out.with_name(f"{stem}.predicted.fewlabel")
-    _check_output(out, own_folder, new, folder.path, suffix)
+    _check_output(out, own_folder, new, folder, suffix)
     source = replace(folder.fitted_source, path=new.resolve(), encoding=encoding, sheet=sheet)
     with TemporaryDirectory(prefix=".", suffix=".draft", dir=out.resolve().parent) as name:
         place, draft = Path(name).resolve(), Path(name, f"result{suffix}").resolve()
@@ -65,7 +65,7 @@ def predict(
             notes.append("New rows have no links, so they were labeled by their columns alone.")
         fitted = fit.watched.fitted if fit.watched else folder.source.path.name
         origin = Origin(job, _watch(fitted, pieces, job), folder.path / MODEL)
-        result = keep_as_run(own_folder, new, pieces, origin, notes)
+        result = keep_as_run(own_folder, new, pieces, origin, notes, spread)
         if out.exists() and (out.is_dir() or digest(out) != digest(draft)):
             result.notes.append(
                 f"The earlier {out.name} is kept as {set_aside(out, 'earlier').name}."
@@ -75,14 +75,14 @@ def predict(
     return replace(result, output=str(out))
 
 
-def _check_output(out: Path, own_folder: Path, new: Path, folder: Path, suffix: str) -> None:
+def _check_output(out: Path, own_folder: Path, new: Path, folder: RunFolder, suffix: str) -> None:
     if not new.exists():
         raise InputError(f"{new} does not exist. Check the path.")
     if out.suffix.lower() != suffix.lower() and not new.is_dir():
         raise InputError(f"The result has the format of {new.name}. End --out with {suffix!r}.")
     if not out.resolve().parent.is_dir():
         raise InputError(f"The folder {out.parent} does not exist. Make it, or change --out.")
-    for taken in (new.resolve(), folder.resolve()):
+    for taken in (new.resolve(), folder.path.resolve(), folder.source.path):
         for written in (out.resolve(), own_folder.resolve()):
             if taken.is_relative_to(written) or written.is_relative_to(taken):
                 raise InputError(f"The result would replace or change {taken.name}. Change --out.")

@@ -40,7 +40,14 @@ def review(folder: RunFolder, spread: Map, count: int | None, form: str | None) 
         return np.isin(np.arange(len(predictions)), list(find_rows(predictions, keys).values()))
 
     doubts, standing = _doubts(fit), store.standing()
-    seen = mask([key for key, given in standing.items() if any(each.in_review for each in given)])
+    is_doubted = np.isin(np.arange(len(predictions)), list(doubts))
+    reviewed = [key for key, given in standing.items() if any(each.in_review for each in given)]
+    # An answer that was given in a review may be doubted in its turn, but only once.
+    seen = np.where(
+        is_doubted, mask([key for key in reviewed if store.reviewed[key]]), mask(reviewed)
+    )
+    is_disputed = is_doubted & mask([each.key for each in store.answers[fit.answers :]])
+    is_disputed[finished.settled] = False
     blank = mask(
         [line.key for line in answers.lines if not line.text and line.key in store.reviewed]
     )
@@ -54,14 +61,12 @@ def review(folder: RunFolder, spread: Map, count: int | None, form: str | None) 
     # Taking in a sheet that is half filled must not write another beside it.
     chosen = free[: count or (0 if form and blank[wanted].any() else most)]
 
-    rows, sheet = pl.DataFrame(schema=dict.fromkeys([_LABEL, _WHY, KEY], pl.String)), None
-    if len(chosen):
-        cells = frozen_cells(folder, predictions, chosen, spread)
-        keys = store.rows.add(fit.identity, predictions, chosen.tolist(), cells)
-        rows = _beside(folder, predictions[chosen], [doubts.get(row) for row in chosen], keys)
-        for key, row, label in zip(keys, chosen, rows[_LABEL], strict=True):
-            store.put_up(key, label if row in doubts else "")
-        rows = rows.hstack(cells).with_columns(pl.Series(KEY, keys))
+    cells, sheet = frozen_cells(folder, predictions, chosen, spread), None
+    keys = store.rows.add(fit.identity, predictions, chosen.tolist(), cells)
+    rows = _beside(folder, predictions[chosen], [doubts.get(row) for row in chosen], keys)
+    for key, row, label in zip(keys, chosen, rows[_LABEL], strict=True):
+        store.put_up(key, label if row in doubts else "")
+    rows = rows.hstack(cells).with_columns(pl.Series(KEY, keys, pl.String))
     with folder.changing() as draft:
         if form and len(rows):
             sheet = next_sheet(folder, store, "review", form)
@@ -75,7 +80,7 @@ def review(folder: RunFolder, spread: Map, count: int | None, form: str | None) 
         doubted=sum(row in doubts for row in chosen),
         waiting=int(blank[wanted].sum()),
         left=len(wanted),
-        unsettled=int(np.sum(seen & is_open)),
+        unsettled=int(np.sum(seen & (is_open | is_disputed))),
         answered=finished.answered,
         corrected=finished.corrected,
         certified=bool(record.guarantee),
