@@ -12,6 +12,7 @@ ROOT = Path(__file__).parent.parent
 BROWSER = next(
     filter(None, map(shutil.which, ["chromium", "chromium-browser", "google-chrome"])), None
 )
+TWINS = ROOT / "tests/features/twins"
 
 
 def estimator(method, **parameters):
