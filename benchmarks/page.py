@@ -96,7 +96,14 @@ def through_page(run, truth):
 def error(path, seed, label):
     table = Table.read(path)
     with TemporaryDirectory() as place:
-        run = Run(table.frame.with_row_index("n"), "label", out=place, id="n", seed=seed)
+        run = Run(
+            table.frame.with_row_index("n"),
+            "label",
+            out=place,
+            id="n",
+            seed=seed,
+            numeric_classes=True,
+        )
         label(run, table.truth)
         run.label()
         rows = run.labeled().with_columns(truth=table.truth).filter(fewlabel_source="predicted")

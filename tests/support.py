@@ -2,9 +2,11 @@
 
 import runpy
 import shutil
+from io import BytesIO
 from pathlib import Path
 
 import numpy as np
+from PIL import Image, ImageColor
 
 from fewlabel.run.methods import make_estimator
 
@@ -39,3 +41,11 @@ def error(model, truth, y):
 
 def example(name):
     return runpy.run_path(str(ROOT / "examples" / f"{name}.py"))
+
+
+def colored(color, seed):
+    """A small, noisy PNG of one color."""
+    noise = np.random.default_rng(seed).integers(0, 60, (20, 30, 3))
+    pixels = (np.array(ImageColor.getrgb(color)) * 0.7 + noise).astype(np.uint8)
+    Image.fromarray(pixels).save(data := BytesIO(), "PNG")
+    return data.getvalue()

@@ -55,4 +55,4 @@ def test_a_renamed_category_is_named(tmp_path):
     run.predict(frame)
     assert not run.notes
     run.predict(frame.with_columns(pl.col("region").replace("south", "Southern")))
-    assert "'Southern'" in run.notes[0]
+    assert "'Southern'" in run.notes[-1]

@@ -3,7 +3,9 @@
 from pathlib import Path
 
 import polars as pl
+import pytest
 from playwright.sync_api import expect
+from support import TWINS, colored
 
 from fewlabel import Run
 
@@ -147,3 +149,21 @@ def test_text_stays_text_on_a_narrow_screen_and_trouble_is_named(serve, visit):
     expect(page.locator(".notes")).to_contain_text("cases.csv has changed")
     expect(page.locator("#trouble")).to_be_hidden()
     assert len(given()) == 7
+
+
+@pytest.mark.filterwarnings("ignore")
+def test_pictures_show_and_a_broken_one_says_so(serve, visit):
+    Path("photos").mkdir()
+    for number in range(3):
+        Path(f"photos/{number}.png").write_bytes(colored("red", number) if number else b"secret")
+    server = serve("--image-model", str(TWINS / "dinov2"), source="photos")
+    page = visit(server.link).page
+    for _ in range(3):
+        if page.locator("main .row dd").inner_text() == "0.png":
+            expect(page.locator("main .row")).to_contain_text("cannot be shown")
+        else:
+            expect(page.locator("main .row img")).to_have_js_property("naturalWidth", 30)
+        page.keyboard.type("red\n")
+    expect(page.locator("main")).to_contain_text("No row is left to label")
+    by_path = server.link.replace("/?", "/picture?name=photos/1.png&")
+    assert page.request.get(by_path).status == 404

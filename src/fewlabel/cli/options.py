@@ -36,7 +36,7 @@ Scheduler = Annotated[
 ]
 Encoding = Annotated[str | None, _text("If not UTF-8, UTF-16 or Windows-1252.", "NAME")]
 Sheet = Annotated[str | None, _text("The sheet of a workbook.", "NAME")]
-_FILE = "A CSV, TSV, Excel, Parquet or JSON Lines file, or a folder of partitions."
+_FILE = "A CSV, TSV, Excel, Parquet or JSON Lines file, or a folder of partitions or of pictures."
 
 
 def _repeated(explanation: str, name: str) -> Any:

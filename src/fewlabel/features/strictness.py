@@ -1,5 +1,6 @@
 """What could be read when a column was fitted, and cannot be now, is an error."""
 
+import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
@@ -9,6 +10,7 @@ import polars as pl
 
 from fewlabel.errors import InputError, listing
 from fewlabel.features.parsing.cells import FORMULA_ERROR, Cells, real_values
+from fewlabel.process import settings_kept
 
 STRICT = ContextVar("strict", default=True)
 FEW_ROWS = 10
@@ -28,6 +30,13 @@ def lenient() -> Iterator[None]:
         yield
     finally:
         STRICT.reset(token)
+
+
+@contextmanager
+def again() -> Iterator[None]:
+    """Read some rows of a table that was read before, and has had its checks and its warnings."""
+    with settings_kept(), warnings.catch_warnings(action="ignore"), lenient():
+        yield
 
 
 @dataclass(frozen=True)

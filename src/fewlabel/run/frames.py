@@ -19,13 +19,11 @@ from fewlabel.run.options import Source
 from fewlabel.run.source.keys import Identity, as_text, digests
 from fewlabel.run.source.pieces import open_piece, piece_names
 from fewlabel.tables import RESULT_PREFIX, Table
-from fewlabel.tables.parquet import ParquetTable, read_parquet
+from fewlabel.tables.parquet import FRAME_MARK, ParquetTable, is_saved_frame, read_parquet
 from fewlabel.tables.records import same_name
 from fewlabel.tables.table import typed_as
 
 _LABEL = f"{RESULT_PREFIX}label"
-_MARK = b"fewlabel"
-"""A key in the metadata of a saved frame, which tells it from a user's file of the same name."""
 
 
 @dataclass
@@ -56,7 +54,7 @@ class OwnFrame:
         if path.exists():
             if digest(path) == self.sha256:
                 return
-            if not _is_saved_frame(path):
+            if not is_saved_frame(path):
                 raise InputError(
                     f"The frame would replace {path}. Choose another folder with --out."
                 )
@@ -68,7 +66,7 @@ class OwnFrame:
                 )
         path.parent.mkdir(parents=True, exist_ok=True)
         with replacing(path) as draft:
-            metadata = (self.table.schema.metadata or {}) | {_MARK: b"frame"}
+            metadata = (self.table.schema.metadata or {}) | {FRAME_MARK: b"frame"}
             parquet.write_table(self.table.replace_schema_metadata(metadata), draft)
         self.sha256 = digest(path)
 
@@ -129,13 +127,6 @@ def _share_rows(old: pl.DataFrame, new: pl.DataFrame, target: str) -> bool:
     before, now = (digests(each, Identity(tuple(kept), False))["loose"] for each in (old, new))
     telling = kept == common or before.n_unique() > len(before) / 2
     return telling and before.is_in(now.implode()).any()
-
-
-def _is_saved_frame(path: Path) -> bool:
-    try:
-        return _MARK in (parquet.read_schema(path).metadata or {})
-    except pa.ArrowException:
-        return False
 
 
 def _with_results(table: Table) -> pl.DataFrame:

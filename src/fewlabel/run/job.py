@@ -17,6 +17,7 @@ from fewlabel.run.frames import OwnFrame, label_type, read_output
 from fewlabel.run.opening import Claim, check_is_run, in_folder, read_record
 from fewlabel.run.options import Source, checked_options, default_folder
 from fewlabel.run.phrasing import in_python
+from fewlabel.run.source.pictures import pictures_of
 from fewlabel.run.steps import answer, audit, certify, review
 from fewlabel.run.summing import summary_of
 from fewlabel.run.workers import workers
@@ -43,8 +44,9 @@ class Run:
     Parameters
     ----------
     source : path or data frame
-        A CSV, TSV, Excel, Parquet or JSON Lines file, a folder of partitions, or a pandas or polars
-        frame. A frame is saved in the run's folder; to change it, make a `Run` again.
+        A CSV, TSV, Excel, Parquet or JSON Lines file, a folder of partitions or of pictures, or a
+        pandas or polars frame. A frame is saved in the run's folder; to change it, make a `Run`
+        again.
     target : str
         The column with the labels. It need not exist yet.
     out : path or None
@@ -271,7 +273,8 @@ class Run:
         """Call one of fewlabel's own steps, with the folder open and locked. Not for users."""
 
         def perform(folder: RunFolder) -> Result:
-            result = step(folder, spread, *arguments)
+            with pictures_of(folder.source.path, spread) as spread_there:
+                result = step(folder, spread_there, *arguments)
             self.notes = list(map(self.phrased, folder.notes))
             return self._noted(result) if isinstance(result, Displayed) else result
 

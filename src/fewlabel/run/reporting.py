@@ -167,5 +167,7 @@ def _next_steps(
             f"Look for rows of {missed[0]!r}": f"{more} {as_flags({'find': missed[0]})}"
         } | steps
     if guarantee or not folder.fit.predicted:
-        steps["Label a new file with this model"] = f"fewlabel predict {run} new{path.suffix}"
+        steps["Label a new file with this model"] = (
+            f"fewlabel predict {run} new{path.suffix * path.is_file()}"
+        )
     return steps | {"Label the rows that help most, to lower the error": more}

@@ -8,19 +8,31 @@ from typing import Any
 import polars as pl
 
 from fewlabel.errors import InputError
+from fewlabel.features.parsing.pictures import Pictures, picture_columns, thumbnail
+from fewlabel.numerics.threads import in_threads
+from fewlabel.tables.table import RESULT_PREFIX
 from fewlabel.tables.values import as_text, spreadsheet_text
 
 _LONGEST_CELL = 32_000
+_THUMBNAIL = 160
 
 
 def write_form(path: Path, cells: pl.DataFrame, choices: Sequence[str]) -> None:
     rows = [cells.columns, *([shown(value) for value in row] for row in cells.rows())]
-    path.write_bytes(_workbook(rows, choices) if path.suffix == ".xlsx" else _csv(rows))
+    if path.suffix != ".xlsx":
+        path.write_bytes(_csv(rows))
+        return
+    pictures = [Pictures(cells[name]) for name in picture_columns(cells[:, 1:])]
+    for row in rows:  # The thumbnails have columns of their own, beside the answer.
+        row[1:1] = [f"{RESULT_PREFIX}picture" if row is rows[0] else ""] * len(pictures)
+    path.write_bytes(_workbook(rows, choices, pictures))
 
 
 def shown(value: Any) -> str:
     if isinstance(value, list) and len(value) > 20 and isinstance(value[0], float):
         return f"({len(value)} numbers)"
+    if isinstance(data := value.get("bytes") if isinstance(value, dict) else value, bytes):
+        return f"({len(data):,} bytes)"
     text = str(value) if isinstance(value, dict | list) else as_text(value) or ""
     return text if len(text) <= _LONGEST_CELL else f"{text[:_LONGEST_CELL]}…"
 
@@ -34,7 +46,7 @@ def _csv(rows: list[list[str]]) -> bytes:
     return frame.write_csv(include_header=False).encode("utf-8-sig")
 
 
-def _workbook(rows: list[list[str]], choices: Sequence[str]) -> bytes:
+def _workbook(rows: list[list[str]], choices: Sequence[str], pictures: list[Pictures]) -> bytes:
     from xlsxwriter import Workbook
 
     if len(rows[0]) > 16_384:
@@ -54,6 +66,8 @@ def _workbook(rows: list[list[str]], choices: Sequence[str]) -> bytes:
                     sheet.write_string(row, column, cell, text)
                 elif not column:
                     sheet.write_blank(row, column, None, answer)
+        for column, each in enumerate(pictures, 1):
+            _show(sheet, column, each)
         sheet.freeze_panes(1, 1)
         if choices:
             listed = book.add_worksheet("Classes")
@@ -64,3 +78,16 @@ def _workbook(rows: list[list[str]], choices: Sequence[str]) -> bytes:
             rule = {"source": f"=Classes!$A$1:$A${len(choices)}", "show_error": False}
             sheet.data_validation(1, 0, len(rows) - 1, 0, {"validate": "list", **rule})
     return data.getvalue()
+
+
+def _show(sheet: Any, column: int, pictures: Pictures) -> None:
+    """Each picture lies within its cell, so that it moves with its row when that is sorted."""
+    sheet.set_column_pixels(column, column, _THUMBNAIL + 12)
+    small = in_threads(lambda row: thumbnail(pictures[row], _THUMBNAIL), range(len(pictures)))
+    for row, data in enumerate(small, 1):
+        if data is None:
+            sheet.write_string(row, column, "(no picture)")
+            continue
+        sheet.set_row_pixels(row, _THUMBNAIL + 8)
+        place = {"x_offset": 4, "y_offset": 4, "object_position": 1}
+        sheet.insert_image(row, column, "picture.jpg", {"image_data": io.BytesIO(data), **place})

@@ -12,6 +12,9 @@ from fewlabel.errors import InputError
 from fewlabel.limits import check_columns, check_memory
 from fewlabel.tables.table import RESULT_PREFIX, Table
 
+FRAME_MARK = b"fewlabel"
+"""A key in the metadata of a saved frame, which tells it from a user's file of the same name."""
+
 
 class ParquetTable(Table):
     def __init__(self, source: pa.Table) -> None:
@@ -49,6 +52,13 @@ def read_parquet(path: Path) -> ParquetTable:
             ) from error
         except (pa.ArrowException, OSError, UnicodeError) as error:
             raise InputError(f"{path} is damaged or cut off ({error}). Export it again.") from error
+
+
+def is_saved_frame(path: Path) -> bool:
+    try:
+        return FRAME_MARK in (parquet.read_schema(path).metadata or {})
+    except (pa.ArrowException, OSError):
+        return False
 
 
 def _cells(column: pa.ChunkedArray) -> pl.Series:

@@ -18,6 +18,7 @@ from starlette.routing import Route
 from fewlabel.errors import InputError, explain
 from fewlabel.run.job import login
 from fewlabel.run.sitting.sitting import Sitting
+from fewlabel.web.gallery import Gallery
 from fewlabel.web.guard import Access
 
 _CALLS = (
@@ -55,16 +56,24 @@ def make_app(sitting: Sitting, access: Access, source: str, target: str) -> Star
         file = sitting.output()
         return FileResponse(file, filename=f"{source.rpartition('.')[0]}.{file.name}")
 
+    def picture(request: Request) -> Response:
+        data = gallery.jpeg(request.query_params.get("name", ""))
+        # The page asks for the next rows' pictures ahead of their turn.
+        headers = {"Cache-Control": "private, max-age=600"}
+        return Response(data, 200, headers, "image/jpeg") if data else Response(status_code=404)
+
+    gallery = Gallery()
     routes = [
         Route("/", page),
         Route("/report", report),
         Route("/download", download),
+        Route("/picture", picture),
         *(
             Route(f"/{name}", Response(data, media_type=_TYPES[name.split(".")[-1]]))
             for name, data in own.items()
         ),
         *(
-            Route(f"/{name}", _calling(getattr(sitting, name)), methods=["POST"])
+            Route(f"/{name}", _calling(getattr(sitting, name), gallery), methods=["POST"])
             for name in _CALLS.split()
         ),
     ]
@@ -72,7 +81,7 @@ def make_app(sitting: Sitting, access: Access, source: str, target: str) -> Star
     return Starlette(routes=routes, exception_handlers=dict.fromkeys([*mistakes, 500], _explained))
 
 
-def _calling(method: Callable[..., Any]) -> Endpoint:
+def _calling(method: Callable[..., Any], gallery: Gallery) -> Endpoint:
     """The request's body holds the method's arguments by name, and their types are checked."""
     fields = [(name, each.annotation) for name, each in signature(method).parameters.items()]
     arguments = msgspec.defstruct("Arguments", fields)
@@ -80,7 +89,9 @@ def _calling(method: Callable[..., Any]) -> Endpoint:
     async def call(request: Request) -> Response:
         given = msgspec.structs.asdict(msgspec.json.decode(await request.body(), type=arguments))
         result = await run_in_threadpool(method, **given)
-        return Response(msgspec.json.encode(result), media_type="application/json")
+        return Response(
+            msgspec.json.encode(result, enc_hook=gallery.name), media_type="application/json"
+        )
 
     return call
 

@@ -22,7 +22,7 @@ Source: TypeAlias = Path | bytes
 
 # Pillow knows more formats, but they are not pictures that people label, and EPS runs a program.
 _FORMATS = "JPEG", "PNG", "WEBP", "GIF", "BMP", "TIFF", "AVIF", "PPM", "JPEG2000"
-_SUFFIX = re.compile(r"(?i)\.(jpe?g|jfif|png|webp|gif|bmp|tiff?|avif|hei[cf]|p[bgp]m|jp2)$")
+SUFFIX = re.compile(r"(?i)\.(jpe?g|jfif|png|webp|gif|bmp|tiff?|avif|hei[cf]|p[bgp]m|jp2)$")
 _MOST_PIXELS = 80_000_000
 _SAMPLE_ROWS = 100
 _FOLDER = ContextVar("folder", default=Path())
@@ -78,7 +78,7 @@ class Pictures:
 
     def named_like_pictures(self) -> bool:
         paths = (self[row] for row in self.sample)
-        named = sum(isinstance(path, Path) and bool(_SUFFIX.search(path.name)) for path in paths)
+        named = sum(isinstance(path, Path) and bool(SUFFIX.search(path.name)) for path in paths)
         return named > len(self.sample) / 2
 
     def are_pictures(self) -> bool:
@@ -111,6 +111,15 @@ def read_picture(source: Source, side: int) -> Image.Image:
             white = Image.new("RGBA", picture.size, "white")
             picture = Image.alpha_composite(white, picture.convert("RGBA"))
         return picture.convert("RGB")
+
+
+def thumbnail(source: Source | None, side: int) -> bytes | None:
+    """A JPEG that fits a square, or None for a gap or a picture that cannot be read."""
+    with suppress(Unreadable):
+        (picture := read_picture(source or b"", side)).thumbnail((side, side))
+        picture.save(data := BytesIO(), "JPEG", quality=85, comment=b"")
+        return data.getvalue()
+    return None
 
 
 @contextmanager

@@ -20,6 +20,7 @@ from fewlabel.run.predicting.pieces import Job, Predicted
 from fewlabel.run.reporting import write_report
 from fewlabel.run.results import Prediction
 from fewlabel.run.source.keys import Identity, with_copies
+from fewlabel.run.source.pieces import output_suffix
 from fewlabel.run.source.target import class_key
 from fewlabel.run.steps.finishing import finish
 from fewlabel.run.summing import prediction_of
@@ -49,7 +50,7 @@ def keep_as_run(
         folder.record.fit, folder.notes = fit, [*moved]
         folder.secrets.append(origin.model)
         with folder.changing() as draft:
-            copy = shutil.copytree if new.is_dir() else shutil.copyfile
+            copy = shutil.copytree if job.draft.is_dir() else shutil.copyfile
             copy(job.draft, draft / Path(fit.pieces[0].output).parts[0])
             for name in [MODEL] + [REFERENCE] * (job.place / REFERENCE).exists():
                 shutil.copyfile(job.place / name, draft / name)
@@ -98,7 +99,7 @@ def _as_fit(
         StoredClass(each.name, int(given[code]), int(predicted[code]), each.in_source)
         for code, each in enumerate(known.values())
     ]
-    output = "labeled" if new.is_dir() else f"labeled{new.suffix}"
+    output = f"labeled{output_suffix(new)}"
     shared = set.intersection(*(set(piece.columns) for piece in pieces))
     options = {name: value for name, value in model_fit.options.items() if name in _INHERITED}
     fit = Fit(

@@ -14,7 +14,7 @@ from fewlabel.drift.space import spans_of
 from fewlabel.drift.strangers import Strangers
 from fewlabel.errors import listing
 from fewlabel.features.encoder import TableEncoder
-from fewlabel.features.strictness import lenient
+from fewlabel.features.strictness import again
 from fewlabel.files import digest
 from fewlabel.numerics.matrix import Matrix
 from fewlabel.numerics.threads import batches
@@ -85,7 +85,7 @@ def predict_piece(name: str, sampled: int, job: Job) -> Predicted | None:
 
     strangers = _strangers(job.place, job.version)
     rng = np.random.default_rng(zlib.crc32(name.encode()))
-    with lenient():  # The prediction has checked the columns as wholes.
+    with again():
         sample = encoder.matrix(records[rng.permutation(len(records))[:sampled]])
         parts = batches(len(records), max(1, _BATCH_CELLS // sample.shape[1]))
         unfamiliar = np.concatenate([strangers(encoder.matrix(records[each])) for each in parts])

@@ -3,6 +3,7 @@
 from collections.abc import Collection
 from dataclasses import dataclass
 from functools import cached_property
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -10,7 +11,8 @@ import polars as pl
 
 from fewlabel.drift.space import Space, spans_of
 from fewlabel.errors import InputError
-from fewlabel.features.strictness import lenient
+from fewlabel.features.parsing.pictures import pictures_in
+from fewlabel.features.strictness import again
 from fewlabel.numerics.matrix import sample_rows, squared_distances
 from fewlabel.run.answers.sheets import read_answers
 from fewlabel.run.folder.commit import MODEL
@@ -19,6 +21,7 @@ from fewlabel.run.folder.frozen import frozen_cells
 from fewlabel.run.folder.predictions import find_rows, open_model, read_predictions
 from fewlabel.run.sitting.cards import Card, cards_of
 from fewlabel.run.source.keys import as_text, spell
+from fewlabel.run.source.pictures import picture_base
 from fewlabel.run.steps.finishing import Finished
 from fewlabel.run.workers import Map
 from fewlabel.tables import KEY
@@ -56,13 +59,14 @@ class Page:
 
 @dataclass(frozen=True)
 class Browser:
-    """The `cells` of the table's first rows, and the `results` of all."""
+    """The `cells` of the table's first rows, and the `results` of all. Pictures are in `base`."""
 
     cells: pl.DataFrame
     results: pl.DataFrame
     classes: list[str]
     uses: dict[str, str]
     model: Any
+    base: Path
 
     @classmethod
     def of(cls, folder: RunFolder, spread: Map) -> "Browser":
@@ -71,7 +75,14 @@ class Browser:
         cells = frozen_cells(folder, predictions, np.arange(len(predictions))[:_MOST_ROWS], spread)
         model = open_model(folder.path / MODEL, folder.record.files[MODEL])
         names = [each.name for each in finished.naming.classes]
-        return cls(cells, finished.results, names, folder.fit.columns, model)
+        return cls(
+            cells,
+            finished.results,
+            names,
+            folder.fit.columns,
+            model,
+            picture_base(folder.source.path),
+        )
 
     def page(self, number: int, words: str, label: str, hidden: Collection[str]) -> Page:
         """The rows with all of these words, and with this label unless it is ""."""
@@ -95,7 +106,7 @@ class Browser:
         if not (len(given) and (encoder := getattr(self.model, "encoder_", None))):
             return []
         given = sample_rows(given, _MOST_LABELED)
-        with lenient():
+        with again(), pictures_in(self.base):
             points = self._space(encoder.matrix(self.cells[np.r_[row, given]]))
         return self._lines(given[squared_distances(points[:1], points[1:])[0].argsort()[:_REASONS]])
 
@@ -108,7 +119,9 @@ class Browser:
     def _lines(self, rows: np.ndarray) -> list[Line]:
         results = self.results[rows]
         cells = self.cells[rows].with_columns(pl.Series(KEY, spell(results), pl.String))
-        own = zip(cards_of(cells, self.uses), rows.tolist(), results.to_dicts(), strict=True)
+        with pictures_in(self.base):
+            cards = cards_of(cells, self.uses)
+        own = zip(cards, rows.tolist(), results.to_dicts(), strict=True)
         return [
             Line(
                 card,
@@ -123,7 +136,7 @@ class Browser:
 
     @cached_property
     def _texts(self) -> pl.Series:
-        plain = (each for each in self.cells if each.dtype != pl.Binary)
+        plain = (each for each in self.cells if each.dtype not in (pl.Binary, pl.Struct))
         texts = [pl.repeat("", len(self.cells), eager=True), *map(as_text, plain)]
         return pl.select(pl.concat_str(texts, separator="\n").str.to_lowercase()).to_series()
 

@@ -1,10 +1,11 @@
 """Rows as a person sees them."""
 
-from collections.abc import Collection
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import polars as pl
 
+from fewlabel.features.parsing.pictures import Pictures, Source, picture_columns
 from fewlabel.tables import KEY, RESULT_PREFIX
 from fewlabel.tables.forms import shown
 
@@ -13,13 +14,20 @@ _SENTENCE = 40
 """A longer cell is shown as text to read, and a shorter one as a fact beside its name."""
 
 
+class Shown:
+    """A picture. It is no plain data, so whoever sends a card on must give it an address."""
+
+    def __init__(self, source: Source) -> None:
+        self.source = source
+
+
 @dataclass(frozen=True)
 class Cell:
-    """`kind` is "text" or "fact"."""
+    """`kind` is "text", "picture" or "fact"."""
 
     name: str
     kind: str
-    value: str
+    value: str | Shown
 
 
 @dataclass(frozen=True)
@@ -34,16 +42,21 @@ class Card:
 
 def cards_of(rows: pl.DataFrame, uses: dict[str, str]) -> list[Card]:
     """`rows` have their keys, and `uses` says how the model reads each column."""
-    texts = {name for name, use in uses.items() if use.startswith("text")}
-    return [
-        Card(row[KEY], _cells(row, texts), row.get(_LABEL), row.get(_WHY))
-        for row in rows.iter_rows(named=True)
-    ]
+    pictures = {name: Pictures(rows[name]) for name in picture_columns(rows)}
 
+    def cells(number: int, row: dict[str, object]) -> Iterator[Cell]:
+        for name in (name for name in row if not name.startswith(RESULT_PREFIX)):
+            if name in pictures and (source := pictures[name][number]):
+                yield Cell(name, "picture", Shown(source))
+                if isinstance(source, bytes):
+                    continue
+            value = shown(row[name])
+            is_long = len(value) > _SENTENCE and name not in pictures
+            yield Cell(
+                name, "text" if is_long or uses.get(name, "").startswith("text") else "fact", value
+            )
 
-def _cells(row: dict[str, object], texts: Collection[str]) -> list[Cell]:
-    values = {name: shown(v) for name, v in row.items() if not name.startswith(RESULT_PREFIX)}
     return [
-        Cell(name, "text" if name in texts or len(value) > _SENTENCE else "fact", value)
-        for name, value in values.items()
+        Card(row[KEY], list(cells(number, row)), row.get(_LABEL), row.get(_WHY))
+        for number, row in enumerate(rows.iter_rows(named=True))
     ]

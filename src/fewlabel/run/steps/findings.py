@@ -1,6 +1,5 @@
 """What a fit found, as the run stores it: its figures, its map and a sample of its rows."""
 
-import warnings
 from pathlib import Path
 from typing import Any
 
@@ -12,10 +11,9 @@ from sklearn.base import clone
 from fewlabel.auto.summary import SuspectLabel
 from fewlabel.drift.space import as_reference, reference_rows
 from fewlabel.errors import InputError
-from fewlabel.features.strictness import lenient
+from fewlabel.features.strictness import again
 from fewlabel.graph.layout import lay_out
 from fewlabel.model_selection import LabeledKFold
-from fewlabel.process import settings_kept
 from fewlabel.representation.core import Core
 from fewlabel.representation.preparation import may_be_words
 from fewlabel.representation.representation import Representation
@@ -99,7 +97,7 @@ def keep_reference(model: Any, problem: Problem, draft: Path) -> None:
         weights[labels.labeled] = max(1, len(labels.unlabeled)) / max(1, unlabeled)
         keys = np.random.default_rng(0).exponential(size=len(weights)) / weights
         rows = np.argsort(keys)[: reference_rows(encoder)]
-        with lenient():
+        with again():
             store(as_reference(encoder.matrix(features[rows])), draft / REFERENCE)
 
 
@@ -119,7 +117,7 @@ def draw_map(problem: Problem, model: Any, core: Core | None) -> pl.DataFrame:
     if core:
         points = core.table[RELATED][places]
     else:
-        with lenient():
+        with again():
             parts = model.encoder_.parts(features[rows])
         points = Representation(parts, may_be_words(model.encoder_), seed=0)[RELATED]
     x, y = lay_out(np.hstack([points, _OPINION * np.sqrt(model.label_distributions_[rows])])).T
@@ -141,7 +139,7 @@ def _cross_validate(problem: Problem, model: Any) -> list[float] | None:
     y, wrong = problem.y[rows], []
     folds = LabeledKFold(shuffle=True, random_state=seed, unlabeled=None)
     try:
-        with settings_kept(), warnings.catch_warnings(action="ignore"), lenient():
+        with again():
             for _, fold in folds.split(rows, y):
                 hidden = y.copy()
                 hidden[fold] = np.nan

@@ -22,7 +22,7 @@ from fewlabel.run.problem import Problem, read_problem
 from fewlabel.run.remembering import Remembering
 from fewlabel.run.reporting import write_report
 from fewlabel.run.results import LabelSummary
-from fewlabel.run.source.pieces import open_piece
+from fewlabel.run.source.pieces import open_piece, output_suffix
 from fewlabel.run.source.target import check_classes
 from fewlabel.run.steps.findings import count_classes, describe_fit, draw_map, keep_reference
 from fewlabel.run.summing import summary_of
@@ -73,7 +73,7 @@ def label(
     model.fit(problem.features, problem.y, **extras)
 
     with folder.changing() as draft:
-        output = f"labeled{source.path.suffix}" if data.table else "labeled"
+        output = f"labeled{output_suffix(source.path)}"
         pieces = [
             Piece(rows.name, rows.sha256, Path(output, rows.name).as_posix(), len(rows.labeled))
             for rows in data.pieces

@@ -24,7 +24,8 @@ from fewlabel.run.folder.record import Watched
 from fewlabel.run.predicting.keeping import Origin, keep_as_run
 from fewlabel.run.predicting.pieces import Job, Predicted, predict_piece
 from fewlabel.run.results import Prediction
-from fewlabel.run.source.pieces import open_piece, piece_names
+from fewlabel.run.source.pictures import pictures_of
+from fewlabel.run.source.pieces import is_partitioned, open_piece, output_suffix, piece_names
 from fewlabel.run.workers import Map
 from fewlabel.storage import load, store
 from fewlabel.tables import NoRows
@@ -42,7 +43,8 @@ def predict(
     probabilities: bool,
 ) -> Prediction:
     """Labels that the new rows already have are kept."""
-    fit, suffix = folder.fit, "" if new.is_dir() else new.suffix
+    fit, suffix = folder.fit, output_suffix(new)
+    new = new if new.name not in ("", "..") else new.resolve()
     out = out or new.with_name(f"{new.name.removesuffix(suffix)}.labeled{suffix}")
     stem = out.name.removesuffix(out.suffix if suffix else "").removesuffix(".labeled")
     own_folder = out.with_name(f"{stem}.predicted.fewlabel")
@@ -54,11 +56,13 @@ def predict(
         folder.held.close()  # With a copy of the model, no other step has to wait.
         logger.info("Labeling %s", new.name)
         job = Job(source, fit, place, version, draft, probabilities)
-        sizes = {name: (new / name).stat().st_size for name in piece_names(new)}
+        sizes = {name: 1 + (new / name).stat().st_size for name in piece_names(new)}
         # Each piece brings twice its share of the rows to compare, since sizes only hint at that.
-        rate = 2 * reference_rows(job.model.encoder_) / max(1, sum(sizes.values()))
+        rate = 2 * reference_rows(job.model.encoder_) / sum(sizes.values())
         calls = [(name, ceil(rate * size), job) for name, size in sizes.items()]
-        if not (pieces := list(filter(None, spread(predict_piece, calls)))):
+        with pictures_of(new, spread) as spread_there:
+            pieces = list(filter(None, spread_there(predict_piece, calls)))
+        if not pieces:
             raise NoRows(f"{new} has no rows. Export it again.")
         notes = list(dict.fromkeys(note for piece in pieces for note in piece.notes))
         if source.edges:
@@ -78,7 +82,7 @@ def predict(
 def _check_output(out: Path, own_folder: Path, new: Path, folder: RunFolder, suffix: str) -> None:
     if not new.exists():
         raise InputError(f"{new} does not exist. Check the path.")
-    if out.suffix.lower() != suffix.lower() and not new.is_dir():
+    if out.suffix.lower() != suffix.lower() and not is_partitioned(new):
         raise InputError(f"The result has the format of {new.name}. End --out with {suffix!r}.")
     if not out.resolve().parent.is_dir():
         raise InputError(f"The folder {out.parent} does not exist. Make it, or change --out.")

@@ -1,0 +1,76 @@
+"""Pictures in a run, with a tiny encoder."""
+
+from io import BytesIO
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+import pytest
+from openpyxl import load_workbook
+from PIL import Image
+from support import TWINS, colored
+
+from fewlabel import Run
+
+MODEL = TWINS / "dinov2"
+COLORS = ["red", "blue"] * 15
+
+
+@pytest.fixture(autouse=True)
+def elsewhere(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+def save(path, color, seed):
+    Path(path).parent.mkdir(parents=True, exist_ok=True)
+    Path(path).write_bytes(colored(color, seed))
+
+
+def test_a_folder_is_a_source_and_its_subfolders_are_labels():
+    for number, color in enumerate(COLORS):
+        place = f"{color}/deep" if number < 6 else "unlabeled" if number < 20 else "."
+        save(f"photos/{place}/={number}-{color}.png", color, number)
+        save(f"later/{number}-{color}.png", color, 100 + number)
+    Path("photos/.DS_Store").touch()
+    Path("photos/about.txt").touch()
+    summary = (run := Run("photos", "kind", image_model=MODEL)).label()
+    assert (summary.given, summary.predicted, Path(summary.output).name) == (6, 24, "labeled.csv")
+    assert "'about.txt'" in " ".join(summary.notes)
+    rows = run.audit(24, 0.2)
+    names = rows["picture"].str.extract("(red|blue)")
+    run.answer(dict(zip(rows["fewlabel_key"], names, strict=True)))
+    assert run.certify().errors == 0
+    assert all(Path("photos", path).exists() for path in run.labeled()["picture"])
+    assert not run.labeled()["picture"].str.starts_with("=").any()
+    new = pl.read_csv((result := run.predict("later")).output)
+    assert new["fewlabel_label"].equals(new["picture"].str.extract("(red|blue)"))
+    assert (result.output, len(Run.open(result.folder).audit(20, 0.2))) == ("later.labeled.csv", 20)
+
+
+@pytest.mark.parametrize("form", ["file", "partitions", "bytes", "frame"])
+def test_paths_start_at_the_source_and_a_sheet_shows_each_row_its_own_picture(form):
+    for number, color in enumerate(COLORS):
+        save(f"data/pics/{number}.png", color, number)
+    paths = [f"{'data/' * (form == 'frame')}pics/{number}.png" for number in range(30)]
+    cells = [Path("data", path).read_bytes() for path in paths] if form == "bytes" else paths
+    source = table = pl.DataFrame(
+        {"photo": cells, "kind": COLORS[:6] + [None] * 24}
+    ).with_row_index("n")
+    if form == "partitions":
+        (source := Path("data/parts")).mkdir()
+        for number, part in enumerate(table.iter_slices(15)):
+            part.write_parquet(source / f"{number}.parquet")
+    elif form != "frame":
+        table.write_parquet(source := "data/table.parquet")
+    run = Run(source, "kind", image_model=MODEL, ignore="n", out="run")
+    book = load_workbook(sheet := run.suggest_sheet(5).sheet)
+    header, *rows = book.active.iter_rows()
+    assert [cell.value for cell in header[:3]] == ["kind", "fewlabel_picture", "n"]
+    assert len(book.active._images) == 5
+    for image in book.active._images:
+        red, _, blue = np.mean(Image.open(BytesIO(image.ref.getvalue())), axis=(0, 1))
+        rows[image.anchor._from.row - 1][0].value = "red" if red > blue else "blue"
+    book.save(sheet)
+    summary = run.label()
+    assert (summary.given, summary.columns["photo"].split()[0]) == (11, "picture")
+    assert run.labeled()["fewlabel_label"].to_list() == COLORS
