@@ -215,7 +215,7 @@ def predict(
 
 
 @app.command()
-@reads_source("method", "share", "forget")
+@reads_source("method", "share", "classes", "forget")
 def evaluate(
     request: Request,
     labels: Annotated[

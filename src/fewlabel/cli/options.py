@@ -69,6 +69,10 @@ _OPTIONS: dict[str, Any] = {
         str | None, _text("auto, a Hugging Face model, a folder, or none.", "NAME")
     ],
     "image_model": Annotated[str | None, _text("A Hugging Face model, a folder, or none.", "NAME")],
+    "classes": Annotated[
+        Path | None,
+        _text("The classes: a name a line, or a table of name and description.", "FILE"),
+    ],
     "share": _repeated("A class's known share of the rows, such as fraud=3%.", "CLASS=SHARE"),
     "forget": _repeated("Drop an option that the run has kept, such as ignore, or all.", "OPTION"),
 }

@@ -30,7 +30,8 @@ _MOST_CLASSES = 12
 
 def labeled(summary: LabelSummary) -> Iterator[str]:
     rows_done = counted(summary.predicted, "row")
-    yield f"Labeled {rows_done} from {summary.given:,} labels ({summary.method})."
+    basis = counted(summary.given, "label") if summary.given else "the classes' names"
+    yield f"Labeled {rows_done} from {basis} ({summary.method})."
     yield from wording.estimate(summary).lines
     yield from filter(None, [wording.helped(summary), wording.unfamiliar(summary)])
     if suspects := len(summary.suspect_labels):
@@ -46,6 +47,8 @@ def labeled(summary: LabelSummary) -> Iterator[str]:
 
 def suggested(result: Suggestion) -> Iterator[str]:
     yield f"Wrote {counted(result.rows, 'row')} to {result.sheet}"
+    if result.find is not None and not result.left_interval:
+        yield f"They are the likeliest to be {result.find!r}, going by its name."
     if result.left_interval:
         yield (
             f"They are the likeliest to be {result.find!r}. {result.found:,} such rows are found, "

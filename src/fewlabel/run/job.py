@@ -56,8 +56,9 @@ class Run:
         The address of a Dask cluster that shares out partitions, or "local".
     **options
         method, seed, encoding, sheet, unlabeled, keep_case, numeric_classes, id, edges, ignore,
-        features, text_model, image_model and class_shares (a dict), as on the command line. The
-        folder keeps each until it is passed again, and None resets it (but turns a model off).
+        features, text_model, image_model, classes (a file, a list or a dict) and class_shares (a
+        dict), as on the command line. The folder keeps each until it is passed again, and None
+        resets it (but turns a model off).
 
     Attributes
     ----------

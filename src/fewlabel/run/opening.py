@@ -17,7 +17,7 @@ from fewlabel.run.answers.store import AnswerStore
 from fewlabel.run.folder.commit import COMMITTED, RECORD
 from fewlabel.run.folder.folder import Overtaken, RunFolder, lock, not_labeled
 from fewlabel.run.folder.record import FORMAT_VERSION, Record
-from fewlabel.run.options import DEFAULTS, as_flags
+from fewlabel.run.options import DEFAULTS, FILES, as_flags
 from fewlabel.run.phrasing import for_shell
 
 Result = TypeVar("Result")
@@ -145,8 +145,9 @@ def _change_options(folder: RunFolder, changes: Mapping[str, Any]) -> None:
             f"one, or --forget {next(iter(kept)).replace('_', '-')} to drop it."
         )
     record.options = kept | {k: value for k, value in changes.items() if value != DEFAULTS[k]}
-    if changes.get("edges"):
-        record.options["edges"] = _relative(Path(changes["edges"]), folder.path)
+    for name in FILES:
+        if isinstance(file := changes.get(name), str):
+            record.options[name] = _relative(Path(file), folder.path)
 
 
 def _relative(file: Path, folder: Path) -> str:

@@ -1,5 +1,6 @@
 """The options that a run keeps from step to step. Importing this loads nothing heavy."""
 
+import os
 import shlex
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
@@ -31,9 +32,12 @@ class Source:
     text_model: str = TEXT_MODEL
     image_model: str = IMAGE_MODEL
     share: Sequence[str] = ()
+    classes: Path | Mapping[str, str] | None = None
 
 
 DEFAULTS: dict[str, Any] = {field.name: field.default for field in fields(Source)[2:]}
+FILES = "edges", "classes"
+"""The options that may name a file, which a run keeps by its path from the folder."""
 MODELS = "text_model", "image_model"
 
 
@@ -61,6 +65,10 @@ def _checked(name: str, value: Any) -> Any:
         return str(Path(model).resolve()) if is_folder else model
     if value is None:
         return DEFAULTS[name]
+    if name == "classes" and not isinstance(value, str | os.PathLike):
+        from fewlabel.targets.listed import listed_classes
+
+        return {_as_name(each): words for each, words in listed_classes(value).items()}
     if name == "seed":
         check_number("seed", value, 0, 2**31 - 1, whole=True)
         return int(value)
@@ -68,6 +76,11 @@ def _checked(name: str, value: Any) -> Any:
         several = isinstance(value, Iterable) and not isinstance(value, str)
         return tuple(map(str, value if several else [value]))
     return bool(value) if DEFAULTS[name] is False else str(value)
+
+
+def _as_name(name: Any) -> str:
+    """As a column of booleans is read."""
+    return str(name).lower() if isinstance(name, bool) else str(name)
 
 
 def as_flags(
@@ -78,7 +91,11 @@ def as_flags(
     for name, value in options.items():
         flag = f"--{name.replace('_', '-')}"
         values = value if isinstance(value, list | tuple) else [value]
-        words += [flag] if value is True else [f"{flag} {quote(each)}" for each in values]
+        words += (
+            [flag]
+            if value is True or isinstance(value, Mapping)
+            else [f"{flag} {quote(each)}" for each in values]
+        )
     return " ".join(words)
 
 

@@ -14,9 +14,11 @@ from fewlabel.run.answers.sheets import Answers
 from fewlabel.run.answers.store import Answer
 from fewlabel.run.answers.tally import tally, unused_note
 from fewlabel.run.folder.folder import RunFolder
+from fewlabel.run.methods import make_estimator
 from fewlabel.run.options import as_share
 from fewlabel.run.source.dataset import Dataset, read_dataset
 from fewlabel.run.source.links import read_links
+from fewlabel.run.source.listed import read_listed
 from fewlabel.run.source.renumbering import differ
 from fewlabel.run.source.target import class_key, label_texts, read_target
 from fewlabel.run.workers import Map
@@ -30,6 +32,7 @@ class Problem:
     """All goes by the rows of `data.cells`.
 
     `asked` has the row of each key that was handed out. The `sampled` ones among those were random.
+    `listed` has the user's descriptions of classes, by their names in `labels`.
     """
 
     data: Dataset
@@ -37,16 +40,20 @@ class Problem:
     source_classes: list[str]
     links: Any
     notes: list[str]
+    listed: Mapping[str, str]
     asked: Mapping[str, int] = field(default_factory=dict)
     sampled: Collection[int] = ()
 
     @classmethod
     def of(cls, data: Dataset) -> "Problem":
         """With the source's own labels alone."""
-        labels, notes = read_target(_target(data), data.source)
+        listed, key = read_listed(data.source), partial(class_key, keep_case=data.source.keep_case)
+        labels, notes = read_target(_target(data), data.source, listed)
+        spelled = {key(name): name for name in labels.classes}
+        listed = {spelled[key(name)]: description for name, description in listed.items()}
         notes += dict.fromkeys(note for piece in data.pieces for note in piece.notes)
         links = data.source.edges and read_links(data.source, data.cells, data.columns, notes)
-        return cls(data, labels, labels.classes.tolist(), links, notes)
+        return cls(data, labels, labels.classes[labels.counts > 0].tolist(), links, notes, listed)
 
     @property
     def features(self) -> pl.DataFrame | None:
@@ -63,6 +70,14 @@ class Problem:
             "image_model": source.image_model,
             "features": named,
         }
+
+    def estimator(self, method: str, seed: int) -> Any:
+        """The default is told what the codes in `y` stand for, since names are evidence too."""
+        model, names = make_estimator(method, seed, **self.reading), self.labels.classes.tolist()
+        if method != "auto":
+            return model
+        listed = {names.index(name): words for name, words in self.listed.items()}
+        return model.set_params(class_names=names, classes=listed or None)
 
     @property
     def class_shares(self) -> dict[int, float] | str:
@@ -125,6 +140,10 @@ def read_problem(
             (by_row[rows[key]] if key in rows else unused).extend(given)
     problem = _with_answers(problem, by_row, {rows[k]: v for k, v in doubted.items() if k in rows})
     notes = [*problem.notes, *answers.notes, *answers.blank_notes(), *unused_note(unused)]
+    if problem.listed and (
+        others := [c for c in problem.labels.classes if c not in problem.listed]
+    ):
+        notes.append(f"Some labels are not in --classes, and count as classes: {listing(others)}.")
     if changed:
         notes.append(
             f"Cells have changed in {counted(changed, 'row')} that people were asked about. "
@@ -143,7 +162,7 @@ def _with_answers(
     problem: Problem, by_row: dict[int, list[Answer]], doubted: dict[int, str]
 ) -> Problem:
     """A label in the source is kept, unless it is the `doubted` one that a review replaced."""
-    data, classes, codes = problem.data, problem.source_classes, problem.labels.codes
+    data, classes, codes = problem.data, problem.labels.classes.tolist(), problem.labels.codes
     tallied = tally(by_row, classes, data.source)
     new = {row: name for row, name in tallied.labels.items() if codes[row] < 0}
     notes = [f"{GAVE} {counted(len(new), 'label')}."] * bool(new) + tallied.notes
@@ -172,5 +191,5 @@ def _with_answers(
             f"labels are kept: {'; '.join(overruled)}."
         )
     texts = pl.Series("text", [*classes, ""]).gather(codes).scatter(list(new), list(new.values()))
-    labels, class_notes = read_target(texts, data.source)
+    labels, class_notes = read_target(texts, data.source, problem.listed)
     return replace(problem, labels=labels, notes=[*problem.notes, *class_notes, *notes])

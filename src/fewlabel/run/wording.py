@@ -53,13 +53,19 @@ def or_dash(value: float | None, form: Callable[[float], str] = "{:.0%}".format)
 def estimate(summary: LabelSummary) -> Verdict:
     if not summary.predicted:
         return Verdict("Every row already had a label, so nothing was predicted.")
-    but, warnings = "", list(_cautions(summary))
+    but, warnings = "", list(_cautions(summary)) * (summary.estimated_error is not None)
     if missed := summary.missed_classes:
         but = f"no row is predicted as {listing(missed, _MOST_NAMED)}"
         warnings.insert(0, f"If more rows are {missed[0]!r}, suggest --find looks for them.")
     if summary.estimated_error is None or not summary.estimated_error_interval:
-        headline = "There are too few labels to estimate this method's error"
-        return Verdict(f"{headline}{f', and {but}' * bool(but)}.", [], warnings)
+        headline, details = "There are too few labels to estimate this method's error", []
+        if summary.method == "auto":
+            headline = "There is no estimate of the error yet"
+            details = [
+                "These labels come from the classes' names, and many may be wrong. Run suggest, "
+                "and the estimate starts once two classes have a label."
+            ]
+        return Verdict(f"{headline}{f', and {but}' * bool(but)}.", details, warnings)
     low, high = map(percent, summary.estimated_error_interval)
     return Verdict(
         f"About {percent(summary.estimated_error)} of the {summary.predicted:,} predicted labels "

@@ -15,7 +15,7 @@ from fewlabel.errors import InputError
 from fewlabel.files import digest, restrict
 from fewlabel.run.folder.commit import LOCK, MODEL, PREDICTIONS, RECORD, drafting, finish_commit
 from fewlabel.run.folder.record import Fit, Record
-from fewlabel.run.options import Source
+from fewlabel.run.options import FILES, Source
 
 logger = logging.getLogger(__name__)
 
@@ -57,7 +57,7 @@ class RunFolder:
         def place(relative: str) -> Path:
             return Path(os.path.normpath(self.path.resolve() / relative))
 
-        paths = {"edges": place(options["edges"])} if "edges" in options else {}
+        paths = {n: place(options[n]) for n in FILES if isinstance(options.get(n), str)}
         return Source(place(self.record.source), self.record.target, **{**options, **paths})
 
     @property

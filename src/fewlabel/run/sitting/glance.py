@@ -87,7 +87,11 @@ class Glance:
     @property
     def inputs(self) -> object:
         """This changes with all that a fit learns from. Sheets count before they are taken in."""
-        return self._own_inputs, stamp(self.folder.source.path, self.folder.path / SHEETS)
+        source = self.folder.source
+        files = [
+            each for each in (source.path, source.edges, source.classes) if isinstance(each, Path)
+        ]
+        return self._own_inputs, stamp(*files, self.folder.path / SHEETS)
 
     @property
     def outputs(self) -> object:

@@ -103,7 +103,7 @@ def to_check(folder: RunFolder, spread: Map) -> Offer:
 
 def _as_one_class(problem: Problem) -> Problem:
     labels = problem.labels
-    return replace(problem, labels=Labels(labels.classes[:1], labels.codes.clip(max=0)))
+    return replace(problem, labels=Labels(labels.classes[:1], labels.codes.clip(max=0)), listed={})
 
 
 def _keyed(cells: pl.DataFrame, keys: list[str]) -> pl.DataFrame:

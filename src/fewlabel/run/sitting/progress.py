@@ -33,7 +33,7 @@ class Standing:
     def of(cls, problem: Problem, summary: Summary | None) -> "Standing":
         labels = problem.labels
         counts = dict(zip(labels.classes.tolist(), labels.counts.tolist(), strict=True))
-        return cls(len(problem.data.keys), counts, summary)
+        return cls(len(problem.data.keys), dict.fromkeys(problem.listed, 0) | counts, summary)
 
 
 class Point(Struct):

@@ -2,6 +2,7 @@
 
 import re
 from collections import defaultdict
+from collections.abc import Collection
 from unicodedata import normalize
 
 import numpy as np
@@ -45,13 +46,20 @@ def is_labeled(table: Table, source: Source) -> pl.Series:
     return texts.is_in([text for text in texts.unique() if not is_blank(text, source)])
 
 
-def read_target(texts: pl.Series, source: Source) -> tuple[Labels, list[str]]:
-    """The classes, each under its most common spelling, and notes for the user."""
+def read_target(
+    texts: pl.Series, source: Source, listed: Collection[str] = ()
+) -> tuple[Labels, list[str]]:
+    """The classes, each under its most common spelling, and notes for the user.
+
+    The `listed` names are classes too, even with no label.
+    """
     counts = texts.value_counts().sort(["count", texts.name], descending=[True, False])
     spellings = defaultdict(list)
     for spelling in counts[texts.name]:
         if not is_blank(spelling, source):
             spellings[class_key(spelling, source.keep_case)].append(spelling)
+    for name in listed:
+        spellings.setdefault(class_key(name, source.keep_case), [name])
     groups = [spellings[key] for key in sorted(spellings)]
     names = [group[0] for group in groups]
     code_of = {spelling: code for code, group in enumerate(groups) for spelling in group}
@@ -105,14 +113,14 @@ def check_classes(labels: Labels, source: Source) -> None:
     if not names:
         raise InputError(
             f"Column {column} has no labels. Fill in a few rows of each class; "
-            "fewlabel suggest picks good ones."
+            "fewlabel suggest picks good ones. With text, --classes can start from their names."
         )
     if len(names) == 1:
         raise InputError(
             f"Column {column} has only one class, {names[0]!r}. "
             "Label at least one row of every other class."
         )
-    if not source.numeric_classes and _is_measurement(labels):
+    if not (source.numeric_classes or source.classes) and _is_measurement(labels):
         raise InputError(
             f"Column {column} looks like a measurement ({listing(names, 3)}), but fewlabel "
             "predicts classes. Cut it into ranges, or pass --numeric-classes if these are codes."

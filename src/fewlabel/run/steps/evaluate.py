@@ -15,7 +15,7 @@ from fewlabel.errors import InputError, check_choice, unknown_column
 from fewlabel.features.encoder import TableEncoder
 from fewlabel.model_selection import hide_labels
 from fewlabel.representation.scaling import learn_scaling
-from fewlabel.run.methods import METHODS, make_estimator, takes_links
+from fewlabel.run.methods import METHODS, takes_links
 from fewlabel.run.options import Source
 from fewlabel.run.problem import Problem
 from fewlabel.run.source.dataset import read_dataset
@@ -112,7 +112,7 @@ def _fit_predict(
         X = TableEncoder(**problem.reading).fit(features, labeled=y >= 0).matrix(features)
         X = learn_scaling(X)(X)
         return _LABELS_ONLY[method](random_state=seed).fit(X[y >= 0], y[y >= 0]).predict(X)
-    model = make_estimator(method, seed, **problem.reading)
+    model = problem.estimator(method, seed)
     extras = {"graph": problem.links} if problem.links is not None and takes_links(model) else {}
     if features is None and not extras:
         raise InputError("There are links, but no columns.")

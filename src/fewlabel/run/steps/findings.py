@@ -8,7 +8,7 @@ import polars as pl
 from scipy.stats import binomtest
 from sklearn.base import clone
 
-from fewlabel.auto.summary import SuspectLabel
+from fewlabel.auto.summary import Summary, SuspectLabel
 from fewlabel.drift.space import as_reference, reference_rows
 from fewlabel.errors import InputError
 from fewlabel.features.strictness import again
@@ -46,11 +46,7 @@ def describe_fit(
         given, likelier = (names[int(code)] for code in classes)
         return StoredSuspect(file, place.record + 1, given, likelier, suspect.confidence)
 
-    estimate = (
-        [float(found.estimated_error), *map(float, found.estimated_error_interval)]
-        if found
-        else _cross_validate(problem, model)
-    )
+    estimate = _estimate(found) if found else _cross_validate(problem, model)
     classes = count_classes(problem, chances.predicted)
     if estimate and len(chances):
         fair = chances.with_error(estimate[0])
@@ -65,7 +61,7 @@ def describe_fit(
         predictions=fingerprint(predictions, names),
         classes=classes,
         estimate=estimate,
-        labels_only_error=found and float(found.labels_only_error),
+        labels_only_error=float(found.labels_only_error) if found and estimate else None,
         unlabeled_helped=found and found.unlabeled_helped,
         unfamiliar_rows=round(int(unfamiliar) * len(chances) / max(1, len(labels.unlabeled))),
         suspects=list(map(stored, found.suspect_labels[:_MOST_SUSPECTS])) if found else [],
@@ -123,6 +119,12 @@ def draw_map(problem: Problem, model: Any, core: Core | None) -> pl.DataFrame:
     x, y = lay_out(np.hstack([points, _OPINION * np.sqrt(model.label_distributions_[rows])])).T
     columns = x, y, model.transduction_[rows], labels.codes[rows] >= 0
     return pl.DataFrame(dict(zip(schema, columns, strict=True))).cast(schema)
+
+
+def _estimate(found: Summary) -> list[float] | None:
+    if found.estimated_error is None or found.estimated_error_interval is None:
+        return None
+    return [float(found.estimated_error), *map(float, found.estimated_error_interval)]
 
 
 def _cross_validate(problem: Problem, model: Any) -> list[float] | None:

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from fewlabel.errors import InputError, unknown_column
+from fewlabel.errors import InputError, counted, unknown_column
 from fewlabel.features.strictness import lenient
 from fewlabel.files import digest
 from fewlabel.run.answers.sheets import read_answers
@@ -42,6 +42,8 @@ def label(
         raise InputError(
             f"--method {source.method} cannot use --edges. Use auto, or a graph method."
         )
+    if source.classes and source.method != "auto":
+        raise InputError(f"--method {source.method} cannot use --classes. Pass --forget classes.")
     if audit := record.open_audit:
         if not abandon_audit:
             sheet = f" ({folder.path / audit.sheet})" if audit.sheet else ""
@@ -53,14 +55,15 @@ def label(
     answers = read_answers(folder)
     problem = read_problem(folder, answers, spread)
     data, labels = problem.data, problem.labels
-    if not data.columns.target and not answers.asked:
+    if not (data.columns.target or answers.asked or problem.listed):
         raise unknown_column(source.target, data.columns.all)
     try:
         check_classes(labels, source)
     except InputError as error:  # The notes tell where answers went.
         raise InputError(" ".join([str(error), *problem.notes])) from None
-    logger.info("Learning from %s labels", f"{len(labels.labeled):,}")
-    model = make_estimator(source.method, source.seed, **problem.reading)
+    count = len(labels.labeled)
+    logger.info("Learning from %s", counted(count, "label") if count else "the classes' names")
+    model = problem.estimator(source.method, source.seed)
     extras = {} if problem.links is None else {"graph": problem.links}
     if source.share:
         if "class_shares" not in model.get_params():
@@ -87,7 +90,8 @@ def label(
             data.keys.select("exact", "loose", "copy")
         )
         write_frame(predictions, draft / PREDICTIONS)
-        write_frame(draw_map(problem, model, remembering.core(model)), draft / MAP)
+        core = remembering.core(model) if getattr(model, "labeler_", None) else None
+        write_frame(draw_map(problem, model, core), draft / MAP)
         answers.store.write(draft)
 
         was_certified = record.guarantee

@@ -24,7 +24,7 @@ export function findScreen(name) {
   const element = h("div.panel", {}, h("h2", {}, "Find the rows of one class"),
     h("p.quiet", {}, "You get the rows that are most likely to belong to it. One example is enough to start."), list);
   function draw() {
-    const names = (session.state.classes ?? []).filter(([, labels]) => labels).map(([each]) => each);
+    const names = session.classes;
     update(list, names, () =>
       names.length
         ? names.map((each) => h("a.button.choice", { href: `#find/${encodeURIComponent(each)}` }, each))

@@ -1,0 +1,91 @@
+"""A run that starts from the names of its classes."""
+
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+import pytest
+from openpyxl import load_workbook
+
+from fewlabel import Run
+from fewlabel.errors import InputError
+
+WORDS = {
+    "Billing": "billing invoice charge card fee",
+    "login": "login password locked account reset",
+    "Zubehör": "zubehör cable charger case strap",
+}
+FILES = {
+    "lines.txt": "Billing\nlogin\nZubehör\n".encode(),
+    "windows.txt": " Billing \r\n\r\nlogin\r\nZubehör\r\nbilling".encode("cp1252"),
+    "notepad.txt": "Billing\r\nlogin\r\nZubehör".encode("utf-16"),
+    "column.csv": '\ufeff"Billing",\n"login",\n"Zubehör",\n,\n'.encode(),
+    "header.csv": "Name\nBilling\nlogin\nZubehör\n".encode(),
+    "table.csv": "description;name\nfee, card;Billing\n;login\ncable;Zubehör\n".encode(),
+    "table.jsonl": b"\n".join(b'{"name": "%s"}' % name.encode() for name in WORDS),
+}
+
+
+@pytest.fixture
+def truth(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    rng, truth = np.random.default_rng(0), list(WORDS) * 50
+    filler = ["please", "help", "with", "my", "the", "today", "thanks", "again"]
+    texts = [
+        " ".join(rng.permutation([*rng.choice(WORDS[name].split(), 5), *rng.choice(filler, 5)]))
+        for name in truth
+    ]
+    pl.DataFrame({"text": texts}).with_row_index("n").write_csv("tickets.csv")
+    return truth
+
+
+def start(classes):
+    return Run("tickets.csv", "team", classes=classes, text_model=None, id="n")
+
+
+@pytest.mark.parametrize("name", [*FILES, "list", "dict"])
+def test_every_form_of_the_list_labels_the_table_with_no_label(truth, name):
+    Path(name).write_bytes(FILES.get(name, b""))
+    summary = start({"list": list(WORDS), "dict": WORDS}.get(name, name)).label()
+    assert (summary.given, summary.estimated_error) == (0, None)
+    assert summary.verdict == "There is no estimate of the error yet."
+    labels = Run.open("tickets.fewlabel").labeled()["fewlabel_label"]
+    assert (labels == pl.Series(truth)).mean() > 0.9
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "cause"),
+    [
+        ("a.csv", "team\nBilling\nlogin", "may be a header"),
+        ("a.csv", "label,text\nBilling,fees\nlogin,keys", "may be a header"),
+        ("a.csv", "Billing,fees\nlogin,keys", "more than a name"),
+        ("a.txt", "Billing: fees\nlogin: keys", "more than a name"),
+        ("a.csv", "name,description\nlogin,a\nLogin,b", "listed twice"),
+        ("a.csv", "name,description\nlogin,a\n,b", "has no name"),
+        ("a.txt", "login\nLOGIN\n", "Fewer than two"),
+        ("a.txt", "", "Fewer than two"),
+    ],
+)
+def test_a_doubtful_list_is_refused(truth, name, text, cause):
+    Path(name).write_text(text)
+    with pytest.raises(InputError, match=cause):
+        start(name).label()
+    assert not Path("tickets.fewlabel").exists()
+
+
+def test_the_loop_starts_from_the_names_and_reports_an_answer_outside_them(truth):
+    run = start(list(WORDS))
+    book = load_workbook(run.suggest_sheet(3).sheet)
+    assert [row[0] for row in book["Classes"].values] == [*WORDS, "Unsure"]
+    assert {truth[int(row[1])] for row in list(book.active.values)[1:]} == set(WORDS)
+    rows = run.suggest(5, find="zubehör")
+    assert {truth[int(n)] for n in rows["n"]} == {"Zubehör"}
+    rows = run.suggest(20)
+    answers = {key: truth[int(n)].upper() for key, n in rows.select("fewlabel_key", "n").rows()}
+    answers = {key: None if name == "LOGIN" else name for key, name in answers.items()}
+    run.answer(answers | {rows["fewlabel_key"][0]: "other"})
+    summary = run.label()
+    assert "Some labels are not in classes=, and count as classes: 'other'." in summary.notes
+    login = next(each for each in summary.classes if each.name == "login")
+    assert (login.given, summary.estimated_error is None) == (0, False)
+    assert 40 <= login.predicted <= 60
