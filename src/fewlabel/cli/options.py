@@ -36,7 +36,7 @@ Scheduler = Annotated[
 ]
 Encoding = Annotated[str | None, _text("If not UTF-8, UTF-16 or Windows-1252.", "NAME")]
 Sheet = Annotated[str | None, _text("The sheet of a workbook.", "NAME")]
-_FILE = "A CSV, TSV, Excel, Parquet or JSON Lines file, or a folder of partitions."
+_FILE = "A CSV, TSV, Excel, Parquet or JSON Lines file, or a folder of partitions or of pictures."
 
 
 def _repeated(explanation: str, name: str) -> Any:
@@ -69,6 +69,10 @@ _OPTIONS: dict[str, Any] = {
         str | None, _text("auto, a Hugging Face model, a folder, or none.", "NAME")
     ],
     "image_model": Annotated[str | None, _text("A Hugging Face model, a folder, or none.", "NAME")],
+    "classes": Annotated[
+        Path | None,
+        _text("The classes: a name a line, or a table of name and description.", "FILE"),
+    ],
     "share": _repeated("A class's known share of the rows, such as fraud=3%.", "CLASS=SHARE"),
     "forget": _repeated("Drop an option that the run has kept, such as ignore, or all.", "OPTION"),
 }

@@ -162,10 +162,12 @@ def _next_steps(
     elsewhere = {"out": folder.path} if default_folder(path) != folder.path else {}
     flags = as_flags({"target": source.target, **elsewhere})
     more = f"fewlabel suggest {shlex.quote(str(path))} {flags}"
-    if missed:
+    if missed and (not guarantee or guarantee.accepted_rows + guarantee.open_rows):
         steps = {
             f"Look for rows of {missed[0]!r}": f"{more} {as_flags({'find': missed[0]})}"
         } | steps
     if guarantee or not folder.fit.predicted:
-        steps["Label a new file with this model"] = f"fewlabel predict {run} new{path.suffix}"
+        steps["Label a new file with this model"] = (
+            f"fewlabel predict {run} new{path.suffix * path.is_file()}"
+        )
     return steps | {"Label the rows that help most, to lower the error": more}

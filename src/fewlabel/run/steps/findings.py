@@ -1,6 +1,5 @@
 """What a fit found, as the run stores it: its figures, its map and a sample of its rows."""
 
-import warnings
 from pathlib import Path
 from typing import Any
 
@@ -9,13 +8,12 @@ import polars as pl
 from scipy.stats import binomtest
 from sklearn.base import clone
 
-from fewlabel.auto.summary import SuspectLabel
+from fewlabel.auto.summary import Summary, SuspectLabel
 from fewlabel.drift.space import as_reference, reference_rows
 from fewlabel.errors import InputError
-from fewlabel.features.strictness import lenient
+from fewlabel.features.strictness import again
 from fewlabel.graph.layout import lay_out
 from fewlabel.model_selection import LabeledKFold
-from fewlabel.process import settings_kept
 from fewlabel.representation.core import Core
 from fewlabel.representation.preparation import may_be_words
 from fewlabel.representation.representation import Representation
@@ -48,11 +46,7 @@ def describe_fit(
         given, likelier = (names[int(code)] for code in classes)
         return StoredSuspect(file, place.record + 1, given, likelier, suspect.confidence)
 
-    estimate = (
-        [float(found.estimated_error), *map(float, found.estimated_error_interval)]
-        if found
-        else _cross_validate(problem, model)
-    )
+    estimate = _estimate(found) if found else _cross_validate(problem, model)
     classes = count_classes(problem, chances.predicted)
     if estimate and len(chances):
         fair = chances.with_error(estimate[0])
@@ -67,7 +61,7 @@ def describe_fit(
         predictions=fingerprint(predictions, names),
         classes=classes,
         estimate=estimate,
-        labels_only_error=found and float(found.labels_only_error),
+        labels_only_error=float(found.labels_only_error) if found and estimate else None,
         unlabeled_helped=found and found.unlabeled_helped,
         unfamiliar_rows=round(int(unfamiliar) * len(chances) / max(1, len(labels.unlabeled))),
         suspects=list(map(stored, found.suspect_labels[:_MOST_SUSPECTS])) if found else [],
@@ -99,7 +93,7 @@ def keep_reference(model: Any, problem: Problem, draft: Path) -> None:
         weights[labels.labeled] = max(1, len(labels.unlabeled)) / max(1, unlabeled)
         keys = np.random.default_rng(0).exponential(size=len(weights)) / weights
         rows = np.argsort(keys)[: reference_rows(encoder)]
-        with lenient():
+        with again():
             store(as_reference(encoder.matrix(features[rows])), draft / REFERENCE)
 
 
@@ -119,12 +113,18 @@ def draw_map(problem: Problem, model: Any, core: Core | None) -> pl.DataFrame:
     if core:
         points = core.table[RELATED][places]
     else:
-        with lenient():
+        with again():
             parts = model.encoder_.parts(features[rows])
         points = Representation(parts, may_be_words(model.encoder_), seed=0)[RELATED]
     x, y = lay_out(np.hstack([points, _OPINION * np.sqrt(model.label_distributions_[rows])])).T
     columns = x, y, model.transduction_[rows], labels.codes[rows] >= 0
     return pl.DataFrame(dict(zip(schema, columns, strict=True))).cast(schema)
+
+
+def _estimate(found: Summary) -> list[float] | None:
+    if found.estimated_error is None or found.estimated_error_interval is None:
+        return None
+    return [float(found.estimated_error), *map(float, found.estimated_error_interval)]
 
 
 def _cross_validate(problem: Problem, model: Any) -> list[float] | None:
@@ -141,7 +141,7 @@ def _cross_validate(problem: Problem, model: Any) -> list[float] | None:
     y, wrong = problem.y[rows], []
     folds = LabeledKFold(shuffle=True, random_state=seed, unlabeled=None)
     try:
-        with settings_kept(), warnings.catch_warnings(action="ignore"), lenient():
+        with again():
             for _, fold in folds.split(rows, y):
                 hidden = y.copy()
                 hidden[fold] = np.nan
