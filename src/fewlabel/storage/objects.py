@@ -1,6 +1,7 @@
 """Objects as records and back, as the schema says."""
 
 import os
+from collections.abc import Set
 from dataclasses import fields, is_dataclass
 from functools import partial
 from typing import Any
@@ -17,6 +18,10 @@ def as_records(value: Any, *, is_setting: bool = False) -> Any:
     """What the schema does not know stays as it is, for the archive to store or refuse."""
     if isinstance(value, os.PathLike):
         return os.fspath(value)
+    if isinstance(value, Set):
+        return as_records(sorted(value, key=str))
+    if isinstance(value, range) or hasattr(value, "to_list"):  # A series, such as one of classes.
+        return as_records(list(value))
     if hasattr(value, "state_dict"):
         return Record("Module", {})
     if isinstance(value, np.random.RandomState):
