@@ -11,6 +11,7 @@ import fewlabel
 from fewlabel import AutoClassifier, suggest
 from fewlabel.auto.hints.matching import follow_groups
 from fewlabel.errors import InputError
+from fewlabel.features.encoders.sentences import SentenceEncoder
 from fewlabel.targets.listed import Names
 
 NAMES = np.array(["CardArrival", "lost_phone", "refund", "top_up"], object)
@@ -78,6 +79,26 @@ def test_names_move_to_the_groups_that_they_are_near():
     scores = (X @ follow_groups(X, names, settings, steps) for steps in (0, 5))
     before, after = (np.mean(each.argmax(axis=1) != truth) for each in scores)
     assert after < before / 3
+
+
+@pytest.mark.parametrize("classes", [set(NAMES), pl.Series(NAMES.tolist()), pd.Series(NAMES)])
+def test_names_follow_the_texts_vectors_and_no_others(classes, monkeypatch, tmp_path):
+    rng = np.random.default_rng(0)
+    vectors = {word: rng.normal(size=48) for word in " ".join(TOPICS).split()}
+    vectors |= {word: rng.normal(0, 0.3, 48) for word in FILLER}
+
+    def encode(_, texts):
+        sums = [sum((vectors[w] for w in t.lower().split()), np.zeros(48)) for t in texts]
+        return np.array(sums, "f4") / 20
+
+    monkeypatch.setattr(SentenceEncoder, "find", lambda *_: SentenceEncoder("sums", ""))
+    monkeypatch.setattr(SentenceEncoder, "__call__", encode)
+    X, truth = tickets()
+    X = X.with_columns(other=pl.Series(rng.normal(size=(400, 3)).tolist()))
+    model = AutoClassifier(classes=classes, text_model="sums").fit(X)
+    assert np.mean(model.transduction_ == truth) > 0.9
+    fewlabel.save(model, tmp_path / "model")
+    assert np.array_equal(fewlabel.load(tmp_path / "model").predict(X), model.transduction_)
 
 
 def test_a_listed_class_needs_no_label_and_an_unlisted_one_is_kept():

@@ -184,7 +184,7 @@ class AutoClassifier(SemiSupervisedClassifier):
             self.labeler_, summary, chances = vote.labeler, vote.summary, vote.probabilities
         if self.named_:
             chances = self.named_(X, chances)
-            summary = summarize(summary, hints, labels, chances)
+            summary = summarize(summary, hints, labels, chances, self.named_.doubt(X))
         assert summary
         assert chances is not None
         self.summary_ = replace(

@@ -48,9 +48,13 @@ def match_names(
     if not columns or not any(texts):
         return None
     names = _as_rows(encoder, columns, texts)
-    part = "vectors" if np.ptp(names.vectors, axis=0).any() else "words"
-    X = sample_rows(getattr(parts, part), _ROWS)
-    weights = follow_groups(X, dense(getattr(names, part)), settings, steps)
+    # Other vectors, such as those of pictures, form groups of which the names say nothing.
+    if (of_texts := np.ptp(names.vectors, axis=0) > 0).any():
+        part, X = "vectors", sample_rows(parts.vectors, _ROWS) * of_texts
+        weights = follow_groups(X, names.vectors * of_texts, settings, steps)
+    else:
+        part, X = "words", sample_rows(parts.words, _ROWS)
+        weights = follow_groups(X, dense(names.words), settings, steps)
     return Match(part, weights, -X.mean(axis=0) @ weights) if weights.any() else None
 
 

@@ -41,12 +41,21 @@ class Named:
         for rows in batches(len(parts), _ROWS):
             own = softmax(total(self.matches, parts[rows]) + self.offsets, axis=-1)
             if self.index:
-                near = self.index.search(parts.vectors[rows], _NEIGHBORS)[0]
+                near = self.index.search(self.texts(parts[rows]), _NEIGHBORS)[0]
                 own = (own + self.around[near].mean(axis=1)) / 2
             chances[rows] = own
         if votes is not None:
             chances[:, self.voted] = votes * chances[:, self.voted].sum(axis=1, keepdims=True)
         return chances
+
+    def doubt(self, parts: Parts) -> float:
+        """The error that the hints alone expect."""
+        sample = parts[sample_rows(np.arange(len(parts)), _ROWS)]
+        return float(1 - self(sample, None).max(axis=1).mean())
+
+    def texts(self, parts: Parts) -> np.ndarray:
+        """The vectors that the names speak of."""
+        return parts.vectors[:, self.matches[0].weights.any(axis=1)]
 
 
 def learn_named(hints: Sequence[Hint], parts: Parts, labels: Labels, stated: np.ndarray) -> Named:
@@ -67,13 +76,16 @@ def learn_named(hints: Sequence[Hint], parts: Parts, labels: Labels, stated: np.
     # Neighbors tell of a row's class only where the classes have that many rows.
     if len(sample) < _NEIGHBORS * len(offsets) or any(m.part != "vectors" for m in matches):
         return named
-    return replace(named, index=build_index(sample.vectors), around=chances.astype("f4"))
+    return replace(named, index=build_index(named.texts(sample)), around=chances.astype("f4"))
 
 
 def summarize(
-    voted: Summary | None, hints: Sequence[Hint], labels: Labels, chances: np.ndarray
+    voted: Summary | None, hints: Sequence[Hint], labels: Labels, chances: np.ndarray, most: float
 ) -> Summary:
-    """The summary of the vote, if there is one, for all classes. `chances` are those of `Named`."""
+    """The summary of the vote, if there is one, for all classes.
+
+    `chances` are those of `Named`, and `most` is the error of the hints alone.
+    """
     chances = chances[labels.unlabeled] if len(labels.unlabeled) else chances
     shares = dict(zip(labels.classes.tolist(), chances.mean(axis=0).tolist(), strict=True))
     if voted is None:
@@ -84,7 +96,7 @@ def summarize(
     assert voted.estimated_error is not None
     assert voted.estimated_error_interval
     # The vote's estimate counts every row of a class with no label as wrong. Its width is kept.
-    error = float(1 - chances.max(axis=1).mean())
+    error = min(float(1 - chances.max(axis=1).mean()), most)
     interval = moved(voted.estimated_error_interval, voted.estimated_error, error)
     return replace(
         voted, estimated_error=error, estimated_error_interval=interval, class_shares=shares
