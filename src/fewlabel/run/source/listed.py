@@ -27,7 +27,7 @@ def read_listed(source: Source) -> dict[str, str]:
         return _checked(_read(source.classes, source.target), source)
     except InputError as error:
         raise InputError(
-            f"The classes in {source.classes.name} cannot be read. {error} Or pass --forget classes."
+            f"{source.classes.name} gives no list of classes. {error} Or pass --forget classes."
         ) from error
 
 
