@@ -11,7 +11,7 @@ from sklearn.utils import check_consistent_length, check_random_state
 
 from fewlabel.auto.classifier import AutoClassifier, NothingToMatch, neighborhoods
 from fewlabel.defaults import IMAGE_MODEL, TEXT_MODEL
-from fewlabel.errors import check_number
+from fewlabel.errors import InputError, check_number
 from fewlabel.graph.building import check_graph
 from fewlabel.process import settings_kept
 from fewlabel.representation.core import Core
@@ -122,9 +122,10 @@ def choose(
     if find in model._listed() and find not in y[labeled].tolist():
         model.fit(X, y, graph=graph, sampled=sampled)
         chances = model.label_distributions_[:, class_position(find, model.classes_.tolist())]
-        if chances.any():
-            chosen = _best(chances, taken, rows)
-            return Choice(chosen, np.zeros(len(chosen), bool))
+        if not (chances.any() or labeled.all()):
+            raise InputError("That class has no label, and no text matches its name. Label a row.")
+        chosen = _best(chances, taken, rows)
+        return Choice(chosen, np.zeros(len(chosen), bool))
     if find is not None:
         sought = _one_against_the_rest(y, labeled, find)
         if labeled.all():

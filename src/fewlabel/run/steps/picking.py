@@ -55,25 +55,12 @@ def pick(
         with suppress(InputError):  # A class with a stated share may have no label yet.
             model.set_params(class_shares=problem.class_shares)
     Remembering(folder.path, memory).warm(model)
-    if code is not None and not labels.counts[code]:
-        return _hunt_by_name(problem, model, count, code)
-    if code is not None and not data.table and len(labels.unlabeled):
+    if code is not None and labels.counts[code] and not data.table and len(labels.unlabeled):
         return _hunt_partitions(problem, spread, model, count, code)
     asked, sampled = list(problem.asked.values()), list(problem.sampled)
     choice = choose(model, problem.features, problem.y, count, problem.links, asked, sampled, code)
     cells = data.cells[choice.rows].select(data.columns.own)
     return Picked(data.positions[choice.rows], cells, choice.random, model, code, choice.left)
-
-
-def _hunt_by_name(problem: Problem, model: AutoClassifier, count: int, code: int) -> Picked:
-    """A listed class with no example yet. Nothing tells how many rows it has."""
-    data, free = problem.data, np.setdiff1d(problem.labels.unlabeled, list(problem.asked.values()))
-    chances = model.fit(problem.features, problem.y).label_distributions_[free, code]
-    if len(free) and not chances.any():
-        raise InputError("That class has no label, and no text to match its name. Label one row.")
-    rows = free[np.argsort(-chances, kind="stable")[:count]]
-    cells = data.cells[rows].select(data.columns.own)
-    return Picked(data.positions[rows], cells, np.zeros(len(rows), bool), model, code, None)
 
 
 def _hunt_partitions(
