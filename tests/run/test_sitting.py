@@ -43,7 +43,7 @@ def first_cell(card):
 
 
 def test_nothing_shows_a_prediction_of_an_open_audit_that_a_command_drew(sitting):
-    before = sitting.browse(0, "", "")
+    before = sitting.outputs.browse(0, "", "")
     for task in (Task("find", "1"), Task("review")):
         assert settled(sitting, task).cards
     drawn = Run.open("cases.fewlabel").audit(100, 0.2)
@@ -52,20 +52,20 @@ def test_nothing_shows_a_prediction_of_an_open_audit_that_a_command_drew(sitting
         for turn in (sitting.turn("tab", task, keys[:1]), settled(sitting, task)):
             assert not {card.key for card in turn.cards} & set(keys)
             assert not {first_cell(card) for card in turn.cards if task != LABEL} & secret
-    lines = [line for number in range(10) for line in sitting.browse(number, "", "").lines]
+    lines = [line for number in range(10) for line in sitting.outputs.browse(number, "", "").lines]
     assert 60 < len(lines) <= before.matches - 100
     assert not {first_cell(line.card) for line in lines} & secret
-    assert sitting.browse(0, drawn["a"][0], "").matches == 0
+    assert sitting.outputs.browse(0, drawn["a"][0], "").matches == 0
     assert all(card.label is None for card in settled(sitting, Task("audit")).cards)
     for refused in (
-        sitting.output,
-        sitting.report,
-        sitting.certify,
-        lambda: sitting.reasons(keys[0]),
+        sitting.outputs.output,
+        sitting.outputs.report,
+        sitting.outputs.certify,
+        lambda: sitting.outputs.reasons(keys[0]),
     ):
         with pytest.raises(InputError):
             refused()
-    sitting.draw(50, 0.2, None)
+    sitting.outputs.draw(50, 0.2, None)
     assert settled(sitting, Task("audit")).state.drawn == 100
 
 
@@ -82,7 +82,7 @@ def test_sheets_and_the_page_share_the_rows_and_the_answers(sitting):
 
 def test_a_label_of_the_source_can_be_changed_twice_and_taken_back(sitting):
     def line():
-        return next(each for each in sitting.browse(0, "", "").lines if each.given)
+        return next(each for each in sitting.outputs.browse(0, "", "").lines if each.given)
 
     first = line()
     for text, shown in [("x", "x"), ("y", "y"), ("", first.label)]:

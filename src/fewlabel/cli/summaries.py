@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from fewlabel.errors import counted, listing
-from fewlabel.run import wording
+from fewlabel.run.telling import wording
 
 if TYPE_CHECKING:
     from fewlabel.run.demo import Demo

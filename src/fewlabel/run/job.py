@@ -19,7 +19,7 @@ from fewlabel.run.options import Source, checked_options, default_folder
 from fewlabel.run.phrasing import in_python
 from fewlabel.run.source.pictures import pictures_of
 from fewlabel.run.steps import answer, audit, certify, review
-from fewlabel.run.summing import summary_of
+from fewlabel.run.telling.summing import summary_of
 from fewlabel.run.workers import workers
 
 if TYPE_CHECKING:

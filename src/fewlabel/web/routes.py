@@ -21,9 +21,6 @@ from fewlabel.run.sitting.sitting import Sitting
 from fewlabel.web.gallery import Gallery
 from fewlabel.web.guard import Access
 
-_CALLS = (
-    "turn retry leave answer answered browse reasons plan draw certify certificate relabel prepare"
-)
 _TYPES = {"js": "text/javascript", "css": "text/css", "svg": "image/svg+xml"}
 _POLICY = (
     "default-src 'none'; script-src 'self' 'nonce-{}'; style-src 'self'; img-src 'self'; "
@@ -50,10 +47,10 @@ def make_app(sitting: Sitting, access: Access, source: str, target: str) -> Star
         return HTMLResponse(html, headers={"Content-Security-Policy": _POLICY.format(nonce)})
 
     def report(_: Request) -> Response:
-        return HTMLResponse(sitting.report().read_bytes())
+        return HTMLResponse(outputs.report().read_bytes())
 
     def download(_: Request) -> Response:
-        file = sitting.output()
+        file = outputs.output()
         return FileResponse(file, filename=f"{source.rpartition('.')[0]}.{file.name}")
 
     def picture(request: Request) -> Response:
@@ -62,7 +59,12 @@ def make_app(sitting: Sitting, access: Access, source: str, target: str) -> Star
         headers = {"Cache-Control": "private, max-age=600"}
         return Response(data, 200, headers, "image/jpeg") if data else Response(status_code=404)
 
-    gallery = Gallery()
+    gallery, outputs = Gallery(), sitting.outputs
+    calls: list[Callable[..., Any]] = [
+        *(sitting.turn, sitting.answer, sitting.answered, sitting.retry, sitting.leave),
+        *(outputs.browse, outputs.reasons, outputs.prepare, outputs.relabel),
+        *(outputs.plan, outputs.draw, outputs.certify, outputs.certificate),
+    ]
     routes = [
         Route("/", page),
         Route("/report", report),
@@ -72,10 +74,7 @@ def make_app(sitting: Sitting, access: Access, source: str, target: str) -> Star
             Route(f"/{name}", Response(data, media_type=_TYPES[name.split(".")[-1]]))
             for name, data in own.items()
         ),
-        *(
-            Route(f"/{name}", _calling(getattr(sitting, name), gallery), methods=["POST"])
-            for name in _CALLS.split()
-        ),
+        *(Route(f"/{call.__name__}", _calling(call, gallery), methods=["POST"]) for call in calls),
     ]
     mistakes = InputError, OSError, MemoryError, msgspec.DecodeError
     return Starlette(routes=routes, exception_handlers=dict.fromkeys([*mistakes, 500], _explained))

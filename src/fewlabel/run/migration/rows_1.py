@@ -29,9 +29,9 @@ from fewlabel.run.folder.predictions import (
 )
 from fewlabel.run.folder.record import AuditRecord
 from fewlabel.run.migration.scan_1 import Scan, Scanner, Sheets
-from fewlabel.run.reporting import write_report
 from fewlabel.run.source.keys import parse, spell
 from fewlabel.run.source.target import class_key
+from fewlabel.run.telling.reporting import write_report
 
 logger = logging.getLogger(__name__)
 

@@ -17,13 +17,13 @@ from fewlabel.run.folder.record import Fit, Piece, StoredClass, Watched
 from fewlabel.run.opening import Claim, in_folder, read_record
 from fewlabel.run.options import MODELS
 from fewlabel.run.predicting.pieces import Job, Predicted
-from fewlabel.run.reporting import write_report
 from fewlabel.run.results import Prediction
 from fewlabel.run.source.keys import Identity, with_copies
 from fewlabel.run.source.pieces import output_suffix
 from fewlabel.run.source.target import class_key
 from fewlabel.run.steps.finishing import finish
-from fewlabel.run.summing import prediction_of
+from fewlabel.run.telling.reporting import write_report
+from fewlabel.run.telling.summing import prediction_of
 from fewlabel.run.workers import Map
 
 _INHERITED = "method", "seed", "unlabeled", "keep_case", "numeric_classes", *MODELS

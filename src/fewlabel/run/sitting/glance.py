@@ -31,7 +31,7 @@ def stamp(*places: Path) -> tuple[object, ...]:
     return tuple(stamps)
 
 
-def own_stamp(folder: Path) -> tuple[object, ...]:
+def _own_stamp(folder: Path) -> tuple[object, ...]:
     return stamp(folder / RECORD, folder / ANSWERS, folder / JOURNAL)
 
 
@@ -45,7 +45,7 @@ class Glance:
 
     @classmethod
     def of(cls, path: Path) -> "Glance":
-        before, record = own_stamp(path), msgspec.convert(read_record(path), Record)
+        before, record = _own_stamp(path), msgspec.convert(read_record(path), Record)
         return cls(RunFolder(path, record, ExitStack()), AnswerStore.read(path), before)
 
     @cached_property
@@ -105,3 +105,21 @@ class Glance:
         own = (a for a in self.store.answers if not (a.from_sheet or a.key in hidden))
         given = [(a.key, a.text, a.in_review) for a in own if not a.withdrawn]
         return hash(tuple(given)), self.store.handed_out, self.folder.record.options
+
+
+class Watch:
+    """Gives a glance at the folder, and a new one only if a file has changed."""
+
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder
+        self._latest: Glance | None = None
+
+    @property
+    def has_looked(self) -> bool:
+        return self._latest is not None
+
+    def __call__(self) -> Glance:
+        latest = self._latest
+        if not latest or latest.stamp != _own_stamp(self._folder):
+            latest = self._latest = Glance.of(self._folder)
+        return latest

@@ -11,7 +11,7 @@ from fewlabel.auto.summary import Summary
 from fewlabel.files import replacing, restrict
 from fewlabel.run.folder.commit import ANSWERS, CACHE
 from fewlabel.run.problem import Problem
-from fewlabel.run.wording import UNSEEN, percent
+from fewlabel.run.telling.wording import UNSEEN, percent
 
 _FILE = f"{CACHE}/progress.json"
 _LEAST_LABELS, _LEAST_PER_CLASS = 40, 3

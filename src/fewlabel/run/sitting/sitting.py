@@ -1,40 +1,31 @@
-"""`Sitting`: what the page asks of a run. Many threads may call it at once."""
+"""`Sitting`: which row each tab gets next, and what becomes of its answer."""
 
 import logging
 from collections import defaultdict
-from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 from itertools import islice
-from pathlib import Path
 from threading import RLock
 from time import time
-from typing import TypeVar
 
 from fewlabel.errors import InputError, explain
-from fewlabel.run import wording
 from fewlabel.run.answers.journal import Entry, Journal
 from fewlabel.run.answers.store import Answer
 from fewlabel.run.answers.tally import is_unsure
-from fewlabel.run.folder.commit import REPORT
 from fewlabel.run.job import Run
-from fewlabel.run.results import Guarantee
 from fewlabel.run.sitting import offers
-from fewlabel.run.sitting.browsing import Browser, Line, Page
 from fewlabel.run.sitting.cards import Card
 from fewlabel.run.sitting.feeds import Feed, Leases, Task
-from fewlabel.run.sitting.glance import Glance, own_stamp
+from fewlabel.run.sitting.glance import Glance, Watch
+from fewlabel.run.sitting.outputs import Outputs
 from fewlabel.run.sitting.progress import Advice, Point, Progress, Standing
 from fewlabel.run.sitting.worker import Worker
 from fewlabel.run.source.keys import parse
 from fewlabel.run.source.target import class_key
-from fewlabel.run.steps.finishing import finish
-from fewlabel.run.summing import guarantee_of, summary_of
 from fewlabel.suggestion.remaining import Remaining
 
 logger = logging.getLogger(__name__)
 
-Result = TypeVar("Result")
 LABEL, _REVIEW = Task("label"), Task("review")
 
 
@@ -81,23 +72,18 @@ class Answered:
     answers: list[Answer]
 
 
-@dataclass(frozen=True)
-class Certified:
-    guarantee: Guarantee
-    verdict: wording.Verdict
-
-
 class Sitting:
+    """Many threads may call it at once."""
+
     def __init__(self, run: Run) -> None:
         self.run, self._worker, self._lock = run, Worker(), RLock()
+        self._now = Watch(run.folder)
+        self.outputs = Outputs(run, self._worker, self._now)
         self._feeds, self._leases = defaultdict[Task, Feed](Feed), Leases()
         self._progress, self._memories = Progress.read(run.folder), defaultdict[str, dict](dict)
         self._cards, self._drawn, self._notes = dict[str, Card](), set[str](), list[str]()
         self._standing: Standing | None = None
-        self._glance: Glance | None = None
         self._journal: Journal | None = None
-        self._browser: tuple[object, Browser] | None = None
-        self._written: object = None
         self._sources = set[str]()
         self._feeds[LABEL].is_busy = True
         self._worker.submit(partial(self._refill, LABEL))
@@ -159,104 +145,18 @@ class Sitting:
                 for key in islice(keys, most)
             ]
 
-    def browse(self, number: int, words: str, label: str) -> Page:
-        return self._do(lambda: self._browse().page(number, words, label, self._now().hidden))
-
-    def reasons(self, key: str) -> list[Line]:
-        return self._do(lambda: self._browse().reasons(key, self._now().hidden))
-
-    def plan(self, rows: int, max_error: float, aim: str | None) -> list[str]:
-        """What such an audit could prove."""
-        draw = self._do(lambda: self._predicted().audit_plan(rows, max_error, aim=aim))
-        return list(wording.provable(draw))
-
-    def draw(self, rows: int, max_error: float, aim: str | None) -> None:
-        self._do(lambda: self._predicted().audit(rows, max_error, aim=aim))
-
-    def certify(self) -> None:
-        """The table shows the audit's predictions afterwards, so no row may be left for later."""
-
-        def certify() -> None:
-            glance = self._now()
-            if blank := set(glance.hidden) - set(glance.standing):
-                raise InputError(f"The audit has {len(blank):,} rows left. Answer them first.")
-            self.run.certify()
-
-        self._do(certify)
-
-    def certificate(self) -> Certified | None:
-        def read() -> Certified | None:
-            if not self._now().folder.record.guarantee:
-                return None
-            self._predicted()
-            guarantee = guarantee_of(self._now().folder)
-            return Certified(guarantee, wording.guarantee(guarantee)) if guarantee else None
-
-        return self._do(read)
-
-    def relabel(self) -> None:
-        """Learn from all answers, at the price of the audit or the guarantee."""
-        self._do(lambda: self.run.label(abandon_audit=True))
-
-    def prepare(self) -> None:
-        """Make sure that `output` will give a file."""
-        self.output()
-
-    def output(self) -> Path:
-        """The labeled file, with every answer in it."""
-        if (output := self._do(self._shown_output)).is_dir():
-            raise InputError(f"The labeled partitions are in {output.resolve()}.")
-        return output
-
-    def report(self) -> Path:
-        return self._do(self._shown_output).with_name(REPORT)
-
-    def _shown_output(self) -> Path:
-        if self._now().hidden:
-            raise InputError("An audit is open, and this would show its predictions. Finish it.")
-        self._predicted()
-        return Path(summary_of(self._now().folder).output)
-
-    def _do(self, task: Callable[[], Result]) -> Result:
-        if not self._standing:
-            raise InputError("The table is not read yet. Wait for its first row.")
-        return self._worker.submit(task).result()
-
-    def _now(self) -> Glance:
-        with self._lock:
-            if not self._glance or self._glance.stamp != own_stamp(self.run.folder):
-                self._glance = Glance.of(self.run.folder)
-            return self._glance
-
     def _version(self, task: Task, glance: Glance) -> object:
         """An offer is current while this stays the same. Answers leave an audit's or a review's."""
         return (
             glance.outputs if task.kind in ("audit", "review") else (glance.inputs, glance.hidden)
         )
 
-    def _predicted(self) -> Run:
-        """The run, with every answer in its output. Predictions under an audit stay as they are."""
-        glance = self._now()
-        if self._written != (inputs := glance.inputs, glance.outputs):
-            if glance.is_frozen:
-                self.run.step(finish)
-            else:
-                self.run.label()
-            self._written = inputs, self._now().outputs
-        return self.run
-
-    def _browse(self) -> Browser:
-        self._predicted()
-        if not self._browser or self._browser[0] != self._written:
-            self._browser = self._written, self.run.step(Browser.of)
-        return self._browser[1]
-
     def _refill(self, task: Task) -> None:
         feed, offer, failure, version = self._feeds[task], None, None, None
         try:
             if task.kind == "review":
                 version = self._version(task, self._now())  # It stands if there can be no fit.
-                self._predicted()
+                self.outputs.up_to_date()
             # The first rows come with no fit, and so with no version.
             version = self._version(task, self._now()) if self._standing else None
             offer = self._offer(task)
@@ -276,7 +176,10 @@ class Sitting:
         return self.run.step(offers.to_label, *arguments, reads_source=True)
 
     def _take(self, task: Task, offer: offers.Offer) -> None:
-        self._cards |= {card.key: card for card in [*offer.cards, *offer.answered]}
+        offered = (card for feed in self._feeds.values() if feed.offer for card in feed.offer.cards)
+        known, standing_keys = self._cards.items(), self._now().standing
+        self._cards = {key: card for key, card in known if key in standing_keys}
+        self._cards |= {card.key: card for card in [*offered, *offer.cards, *offer.answered]}
         if task == LABEL:  # A row that was drawn once and is chosen now is no random one.
             self._drawn -= {card.key for card in offer.cards} - set(self._leases.showing)
             self._drawn |= set(offer.drawn)

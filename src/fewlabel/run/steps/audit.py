@@ -23,10 +23,10 @@ from fewlabel.run.folder.predictions import (
     rows_of,
 )
 from fewlabel.run.folder.record import AuditRecord
-from fewlabel.run.reporting import write_report
 from fewlabel.run.results import Draw
 from fewlabel.run.source.keys import spell
 from fewlabel.run.source.target import class_key
+from fewlabel.run.telling.reporting import write_report
 from fewlabel.run.workers import Map
 from fewlabel.tables import KEY
 from fewlabel.targets.names import class_position

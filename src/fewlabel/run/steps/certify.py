@@ -9,10 +9,10 @@ from fewlabel.run.answers.tally import tally, unused_note
 from fewlabel.run.folder.folder import RunFolder
 from fewlabel.run.folder.predictions import order_digest, read_predictions, rows_of
 from fewlabel.run.folder.record import AuditRecord, Outcome, StoredMistake
-from fewlabel.run.reporting import write_report
 from fewlabel.run.results import Guarantee
 from fewlabel.run.steps.finishing import Finished
-from fewlabel.run.summing import guarantee_of
+from fewlabel.run.telling.reporting import write_report
+from fewlabel.run.telling.summing import guarantee_of
 from fewlabel.run.workers import Map
 
 

@@ -20,12 +20,12 @@ from fewlabel.run.methods import make_estimator, takes_links
 from fewlabel.run.options import Source
 from fewlabel.run.problem import Problem, read_problem
 from fewlabel.run.remembering import Remembering
-from fewlabel.run.reporting import write_report
 from fewlabel.run.results import LabelSummary
 from fewlabel.run.source.pieces import open_piece, output_suffix
 from fewlabel.run.source.target import check_classes
 from fewlabel.run.steps.findings import count_classes, describe_fit, draw_map, keep_reference
-from fewlabel.run.summing import summary_of
+from fewlabel.run.telling.reporting import write_report
+from fewlabel.run.telling.summing import summary_of
 from fewlabel.run.workers import Map
 from fewlabel.storage import save
 

@@ -10,10 +10,10 @@ from fewlabel.run.folder.folder import RunFolder
 from fewlabel.run.folder.frozen import frozen_cells
 from fewlabel.run.folder.predictions import find_rows, read_predictions
 from fewlabel.run.folder.record import Fit
-from fewlabel.run.reporting import write_report
 from fewlabel.run.results import Review
 from fewlabel.run.steps.finishing import Finished
-from fewlabel.run.summing import summary_of
+from fewlabel.run.telling.reporting import write_report
+from fewlabel.run.telling.summing import summary_of
 from fewlabel.run.workers import Map
 from fewlabel.tables import KEY, RESULT_PREFIX
 

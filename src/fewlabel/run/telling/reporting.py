@@ -9,14 +9,14 @@ import polars as pl
 from fewlabel.errors import InputError
 from fewlabel.report.data import Accepted, ClassLine, Dot, Doubt, Figure, Mistake, Pair, Report
 from fewlabel.report.page import render
-from fewlabel.run import wording
 from fewlabel.run.folder.commit import MAP, REPORT
 from fewlabel.run.folder.folder import RunFolder
 from fewlabel.run.folder.predictions import rows_of
 from fewlabel.run.folder.record import AuditRecord
 from fewlabel.run.options import as_flags, default_folder
 from fewlabel.run.results import ClassCount, ClassFinding, Guarantee, LabelSummary
-from fewlabel.run.summing import earlier_audits, guarantee_of, prediction_of, summary_of
+from fewlabel.run.telling import wording
+from fewlabel.run.telling.summing import earlier_audits, guarantee_of, prediction_of, summary_of
 
 _STEPS = 100
 _LEAST_CHECKED = 20

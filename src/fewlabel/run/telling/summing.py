@@ -8,7 +8,6 @@ from pathlib import Path
 from msgspec.structs import astuple
 
 from fewlabel.audit.procedure import CONFIDENCE
-from fewlabel.run import wording
 from fewlabel.run.folder.commit import REPORT
 from fewlabel.run.folder.folder import RunFolder
 from fewlabel.run.folder.record import StoredClass, StoredFinding, StoredMistake
@@ -22,6 +21,7 @@ from fewlabel.run.results import (
     Suspect,
     WrongRow,
 )
+from fewlabel.run.telling import wording
 
 _MISSED_RECALL, _GOOD_RECALL = 0.5, 0.8
 

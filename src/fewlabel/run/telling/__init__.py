@@ -1,0 +1,1 @@
+"""What a run tells: its record as results, as sentences and as a report."""
