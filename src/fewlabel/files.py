@@ -32,7 +32,7 @@ def digest(path: Path) -> str:
     return read(path.resolve(), (now.st_ino, now.st_size, now.st_mtime_ns, now.st_ctime_ns))
 
 
-@lru_cache(maxsize=1000)
+@lru_cache(maxsize=50_000)
 def _file_digest(path: Path, version: tuple[int, ...]) -> str:
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()

@@ -7,8 +7,10 @@ import polars as pl
 import pytest
 from openpyxl import load_workbook
 
-from fewlabel import Run
+from fewlabel import AutoClassifier, Run
+from fewlabel.defaults import MULTILINGUAL_MODEL
 from fewlabel.errors import InputError
+from fewlabel.tables import read_table
 
 WORDS = {
     "Billing": "billing invoice charge card fee",
@@ -22,6 +24,8 @@ FILES = {
     "column.csv": '\ufeff"Billing",\n"login",\n"Zubehör",\n,\n'.encode(),
     "header.csv": "Name\nBilling\nlogin\nZubehör\n".encode(),
     "table.csv": "description;name\nfee, card;Billing\n;login\ncable;Zubehör\n".encode(),
+    "titled.csv": "sep=;\nOur teams;\nname;keywords\nBilling;fee\nlogin;\nZubehör;\n".encode(),
+    "quoted.txt": '"Billing"\n"login"\n"Zubehör"'.encode(),
     "table.jsonl": b"\n".join(b'{"name": "%s"}' % name.encode() for name in WORDS),
 }
 
@@ -60,6 +64,12 @@ def test_every_form_of_the_list_labels_the_table_with_no_label(truth, name):
         ("a.csv", "label,text\nBilling,fees\nlogin,keys", "may be a header"),
         ("a.csv", "Billing,fees\nlogin,keys", "more than a name"),
         ("a.txt", "Billing: fees\nlogin: keys", "more than a name"),
+        ("a.txt", "Class names\nBilling\nlogin", "may be a header"),
+        ("a.txt", "Teams:\nBilling\nlogin", "may be a header"),
+        ("a.txt", "# ours\nBilling\nlogin", "more than a name"),
+        ("a.txt", "1. Billing\n2. login", "more than a name"),
+        ("a.txt", "Billing\tfees\nlogin\nother", "more than a name"),
+        ("a.csv", "name,definition\nlogin,a\nBilling,b", "but 'definition'"),
         ("a.csv", "name,description\nlogin,a\nLogin,b", "listed twice"),
         ("a.csv", "name,description\nlogin,a\n,b", "has no name"),
         ("a.txt", "login\nLOGIN\n", "Fewer than two"),
@@ -89,3 +99,44 @@ def test_the_loop_starts_from_the_names_and_reports_an_answer_outside_them(truth
     login = next(each for each in summary.classes if each.name == "login")
     assert (login.given, summary.estimated_error is None) == (0, False)
     assert 40 <= login.predicted <= 60
+
+
+def test_a_blank_text_speaks_for_no_class(truth):
+    table = pl.read_csv("tickets.csv")
+    table.with_columns(table["text"].scatter([0, 1], None)).write_csv("tickets.csv")
+    (run := start(list(WORDS))).label()
+    assert run.labeled()["fewlabel_confidence"][:2].max() < 0.4
+
+
+def test_guesses_are_named_with_their_strays_and_a_perfect_record(truth):
+    old = pl.Series("old", truth).scatter([100], "Bill.")
+    team = pl.Series("team", truth[:30] + [None] * 120)
+    pl.read_csv("tickets.csv").with_columns(old, team).write_csv("tickets.csv")
+    notes = " ".join(start(None).label().notes)
+    assert "These values name no class: 'Bill.'" in notes
+    assert "Column 'old' agrees with every label" in notes
+    assert "every label" not in " ".join(
+        Run(
+            pl.read_csv("tickets.csv").with_columns(old.scatter([0], "login")),
+            "team",
+            text_model=None,
+        )
+        .label()
+        .notes
+    )
+
+
+@pytest.mark.parametrize(
+    ("names", "model"),
+    [(["спорт", "политика", "наука"], MULTILINGUAL_MODEL), (["sports", "politics"], "auto")],
+)
+def test_names_in_another_language_need_the_multilingual_encoder(names, model):
+    assert AutoClassifier(classes=names)._reader().text_model == model
+
+
+@pytest.mark.parametrize("marked", [[3], [2, 3], [0, 2]])
+@pytest.mark.parametrize("mark", [";", "|", ","])
+def test_a_file_of_one_column_may_have_separators_in_its_sentences(tmp_path, marked, mark):
+    lines = [f"it broke{mark * (row in marked)} send number {row}" for row in range(4)]
+    (file := tmp_path / "one.csv").write_text("\n".join(["text", *lines]))
+    assert read_table(file, "team").records.to_dict(as_series=False) == {"text": lines}

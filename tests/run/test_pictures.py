@@ -4,6 +4,7 @@ from io import BytesIO
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import polars as pl
 import pytest
 from openpyxl import load_workbook
@@ -11,6 +12,9 @@ from PIL import Image
 from support import TWINS, colored
 
 from fewlabel import Run
+from fewlabel.errors import InputError
+from fewlabel.features import TableEncoder
+from fewlabel.features.parsing.pictures import thumbnail
 
 MODEL = TWINS / "dinov2"
 COLORS = ["red", "blue"] * 15
@@ -74,3 +78,23 @@ def test_paths_start_at_the_source_and_a_sheet_shows_each_row_its_own_picture(fo
     summary = run.label()
     assert (summary.given, summary.columns["photo"].split()[0]) == (11, "picture")
     assert run.labeled()["fewlabel_label"].to_list() == COLORS
+
+
+def test_an_answer_does_not_pass_to_another_picture_of_the_same_name():
+    for number, color in enumerate(COLORS):
+        save(f"photos/{color if number < 4 else '.'}/{number}.png", color, number)
+    run = Run("photos", "kind", image_model=MODEL)
+    rows = run.suggest(2)
+    run.answer(dict.fromkeys(rows["fewlabel_key"], "red"))
+    save(f"photos/{rows['picture'][0]}", "blue", 99)
+    assert run.label().given == 5
+    assert "1 answer matched no row" in " ".join(run.notes)
+
+
+def test_a_thin_picture_has_a_thumbnail_and_open_pictures_are_refused():
+    (picture := Image.new("RGB", (4000, 2))).save("thin.png")
+    assert Image.open(BytesIO(thumbnail(Path("thin.png"), 160))).size == (160, 1)
+    frame = pd.DataFrame({"photo": pd.Series([picture] * 4, dtype=object)})
+    for use in (lambda: Run(frame, "kind"), lambda: TableEncoder().fit(frame)):
+        with pytest.raises(InputError, match="Pillow images"):
+            use()

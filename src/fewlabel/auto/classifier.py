@@ -20,9 +20,10 @@ from fewlabel.auto.known import Known
 from fewlabel.auto.labeler import Labeler
 from fewlabel.auto.members.extra import extra_members
 from fewlabel.base import SemiSupervisedClassifier
-from fewlabel.defaults import IMAGE_MODEL, TEXT_MODEL
+from fewlabel.defaults import IMAGE_MODEL, MULTILINGUAL_MODEL, TEXT_MODEL
 from fewlabel.errors import NEEDS_LINKS, InputError
-from fewlabel.features.encoder import Parts
+from fewlabel.features.encoder import Parts, TableEncoder
+from fewlabel.features.encoders.languages import is_foreign
 from fewlabel.features.inputs import read_parts
 from fewlabel.graph.building import check_graph
 from fewlabel.representation.core import Core, Kept
@@ -150,17 +151,28 @@ class AutoClassifier(SemiSupervisedClassifier):
     def _read(self, X: Any, labels: Labels | None = None) -> Parts:
         if labels is None and self.graph_only_:
             raise InputError(NEEDS_LINKS)
-        if labels is None or not self.warm_start or not is_into_dataframe(X):
+        if labels is None or not is_into_dataframe(X):
             return read_parts(self, X, labels)
+        reader = self._reader()
+        if not self.warm_start:
+            return read_parts(self, X, labels, reader)
         memory, labeled = self._memory(), labels.codes >= 0 if len(labels.labeled) else None
-        digest = joblib.hash((_plain(X), self.text_model, self.image_model, self.features))
+        digest = joblib.hash((_plain(X), reader.get_params()))
         if memory.digest != digest or not memory.encoder.fits_labels(X, labeled):
-            memory.parts = read_parts(self, X, labels)
+            memory.parts = read_parts(self, X, labels, reader)
             memory.digest, memory.encoder = digest, self.encoder_
         self.encoder_ = memory.encoder
         validate_data(self, X, skip_check_array=True)
         assert memory.parts
         return memory.parts
+
+    def _reader(self) -> TableEncoder:
+        """Listed names can be matched with the text only by an encoder of their language."""
+        model, listed = self.text_model, self._listed()
+        if model == TEXT_MODEL and listed:
+            words = Names.of(np.array(list(listed), object), listed, self.class_names).in_words()
+            model = MULTILINGUAL_MODEL if is_foreign(", ".join(words)) else model
+        return TableEncoder(text_model=model, image_model=self.image_model, features=self.features)
 
     def _fit(self, X: Parts, labels: Labels, links: Any = None, sampled: Any = None) -> np.ndarray:
         known = Known(stated_shares(labels, self.class_shares), _counts_among(labels, sampled))

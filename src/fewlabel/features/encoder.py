@@ -104,7 +104,10 @@ class TableEncoder(TransformerMixin, BaseEstimator):
         self.columns_: dict[str, Column] = {name: columns[name] for name in found}
         if not self.used_columns():
             uses = "; ".join(f"{name}: {c.use}" for name, c in list(self.columns_.items())[:5])
-            raise InputError(f"No column can tell the rows apart ({uses}). Add one that can.")
+            raise InputError(
+                f"No column can tell the rows apart ({uses}). Add one that can, or name one of "
+                "these in `features` to have it used."
+            )
         return self
 
     def fits_labels(self, X: Any, labeled: np.ndarray | None) -> bool:

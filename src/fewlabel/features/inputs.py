@@ -39,9 +39,9 @@ def read_matrix(estimator: Any, X: Any, labels: Labels | None, reader: Any = Non
     return _read_array(estimator, X, labels)
 
 
-def read_parts(estimator: Any, X: Any, labels: Labels | None) -> Parts:
+def read_parts(estimator: Any, X: Any, labels: Labels | None, reader: Any = None) -> Parts:
     """The same, with each kind of feature by itself."""
-    if encoder := _encoder(estimator, X, labels, estimator):
+    if encoder := _encoder(estimator, X, labels, reader or estimator):
         return encoder.parts(X)
     X = _read_array(estimator, X, labels)
     return Parts(X, np.empty((X.shape[0], 0)), sparse.csr_array((X.shape[0], 0)))

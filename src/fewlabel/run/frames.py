@@ -9,9 +9,11 @@ import narwhals as nw
 import polars as pl
 import pyarrow as pa
 from narwhals.dependencies import is_into_dataframe, is_pandas_dataframe
+from PIL.Image import Image
 from pyarrow import parquet
 
 from fewlabel.errors import InputError
+from fewlabel.features.parsing.pictures import OPEN_PICTURES
 from fewlabel.files import digest, replacing
 from fewlabel.run.folder.commit import RECORD
 from fewlabel.run.folder.folder import RunFolder
@@ -44,6 +46,8 @@ class OwnFrame:
         try:
             frame = frame if pandas is None else _storable(pandas, id)
             return cls(nw.from_native(frame, eager_only=True).to_arrow(), pandas)
+        except InputError:
+            raise
         except (pa.ArrowException, ValueError) as error:
             raise InputError(
                 f"The frame cannot be saved ({error}). Give each column a name of its own."
@@ -112,6 +116,8 @@ def _storable(frame: Any, id: str | None) -> Any:
             kind = pa.array(column).type
         except (pa.ArrowException, TypeError, OverflowError):  # Its values have mixed types.
             kind = None
+            if any(isinstance(cell, Image) for cell in column):
+                raise InputError(OPEN_PICTURES) from None
         # Parquet has no categories of pandas' own types, such as the intervals of `cut`.
         if not kind or (pa.types.is_dictionary(kind) and "pandas." in str(kind.value_type)):
             frame.isetitem(place, column.astype("string"))

@@ -107,7 +107,7 @@ TYPES = {
         "auto.labeler:Labeler",
         "preparation steps committee=vote labels_only=supervised familiarity hints",
     ),
-    "Match": Stored("auto.hints.matching:Match", "part weights intercepts"),
+    "Match": Stored("auto.hints.matching:Match", "part weights intercepts blank"),
     "Named": Stored("auto.hints.named:Named", "matches offsets voted share index around"),
     "Mixtures": Stored("representation.mixtures:Mixtures", "coefficients n_axes tied softness"),
     "Preparation": Stored(
@@ -151,7 +151,8 @@ TYPES = {
     "Projection": Stored("numerics.projection:Projection", "components offset"),
     "Scaling": Stored("representation.scaling:Scaling", "center spread to_unit_length"),
     "SentenceEncoder": Stored(
-        "features.encoders.sentences:SentenceEncoder", "name revision recipe windows quantized"
+        "features.encoders.sentences:SentenceEncoder",
+        "name revision recipe windows quantized folds_capitals",
     ),
     "Recipe": Stored(
         "features.encoders.networks.recipes:Recipe",

@@ -106,12 +106,15 @@ def _find_shape(head: str, target: str | None) -> Shape:
         index = find_header(rows, target)
         header = rows[index] or [""]
         width, named = len(header), any(same_name(cell, target) for cell in header)
+        split = sum(len(row) > 1 for row in rows[index + 1 :])
+        if index and not named and split <= sum(len(row) == 1 for row in rows):
+            continue  # In a file of one column, this is a mark in some of its sentences.
         alike = sum(len(row) == width for row in rows[index:])
         rank = width > 1, named, alike > (len(rows) - index) / 2, width
         # People leave off the separator before a blank label at the end of a line.
         least = width - same_name(header[-1], target)
         line = ends[index - 1] + 1 if index else 1
         options.append((rank, Shape(separator, width, least, line)))
-    _, shape = max(options, key=lambda option: option[0])
+    _, shape = max(options, key=lambda option: option[0], default=(None, Shape("\t", 1, 1, 1)))
     check_columns(shape.width)
     return shape

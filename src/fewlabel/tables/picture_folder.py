@@ -1,15 +1,19 @@
 """A folder of pictures as a table of their paths. A subfolder's name is its pictures' label."""
 
 import re
+from contextlib import suppress
 from pathlib import Path
 
 import polars as pl
 
 from fewlabel.errors import counted, listing
 from fewlabel.features.parsing.pictures import SUFFIX
+from fewlabel.files import digest
 from fewlabel.tables.table import Table
 from fewlabel.tables.values import spreadsheet_text
 
+DIGEST = "picture_digest"
+"""With this among a row's cells, an answer cannot pass to another picture of the same name."""
 _NO_LABEL = "unlabeled", "unlabelled"
 
 
@@ -21,8 +25,12 @@ class PictureFolder(Table):
     def __init__(self, path: Path, target: str) -> None:
         files = _visible_files(path)
         pictures = [file for file in files if _is_picture(file)]
-        cells = {"picture": list(map(_as_cell, pictures)), "label": list(map(_label, pictures))}
-        header = ["path" if target.strip().lower() == "picture" else "picture", target]
+        cells: dict[str, list] = {
+            "picture": list(map(_as_cell, pictures)),
+            "label": list(map(_label, pictures)),
+        }
+        cells["digest"] = [_content(path / file) for file in pictures]
+        header = ["path" if target.strip().lower() == "picture" else "picture", target, DIGEST]
         super().__init__(header, pl.DataFrame(cells, dict.fromkeys(cells, pl.String)))
         if others := [file.as_posix() for file in files if not _is_picture(file)]:
             self.notes.append(
@@ -55,6 +63,12 @@ def _as_cell(file: Path) -> str:
     """A path that a spreadsheet would run as a formula gets a harmless start."""
     text = file.as_posix()
     return text if spreadsheet_text(text) == text else f"./{text}"
+
+
+def _content(file: Path) -> str | None:
+    with suppress(OSError):  # The encoder names the pictures that cannot be read.
+        return f"sha-{digest(file)[:12]}" if file.is_file() else None
+    return None
 
 
 def _label(file: Path) -> str | None:

@@ -1,7 +1,7 @@
 """How well each row matches each class's name, in its texts or in a column of guesses."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -20,20 +20,30 @@ _ROWS = 5000
 
 @dataclass(frozen=True)
 class Match:
-    """A score for each class, which is linear in one `part` of a table's `Parts`."""
+    """A score for each class, which is linear in one `part` of a table's `Parts`.
+
+    A row with the `blank` scores of an empty text speaks for no class.
+    """
 
     part: str
     weights: Matrix
     intercepts: np.ndarray
+    blank: np.ndarray
 
     def __call__(self, parts: Parts) -> np.ndarray:
-        return dense(getattr(parts, self.part) @ self.weights) + self.intercepts
+        scores = dense(getattr(parts, self.part) @ self.weights)
+        is_blank = np.isclose(scores, self.blank, atol=1e-4).all(axis=1, keepdims=True)
+        return np.where(is_blank, 0, scores + self.intercepts)
 
     def times(self, factor: float) -> "Match":
-        return replace(self, weights=factor * self.weights, intercepts=factor * self.intercepts)
+        return Match(
+            self.part, factor * self.weights, factor * self.intercepts, factor * self.blank
+        )
 
     def of(self, classes: np.ndarray) -> "Match":
-        return replace(self, weights=self.weights[:, classes], intercepts=self.intercepts[classes])
+        return Match(
+            self.part, self.weights[:, classes], self.intercepts[classes], self.blank[classes]
+        )
 
 
 def total(matches: Sequence[Match], parts: Parts) -> Any:
@@ -55,7 +65,8 @@ def match_names(
     else:
         part, X = "words", sample_rows(parts.words, _ROWS)
         weights = follow_groups(X, dense(names.words), settings, steps)
-    return Match(part, weights, -X.mean(axis=0) @ weights) if weights.any() else None
+    blank = (getattr(_as_rows(encoder, columns, [None]), part) @ weights)[0]
+    return Match(part, weights, -X.mean(axis=0) @ weights, blank) if weights.any() else None
 
 
 def follow_groups(
@@ -94,7 +105,7 @@ def match_guesses(encoder: TableEncoder, classes: list[Any]) -> Iterator[tuple[s
             marks = {part: _beyond_last(getattr(rows, part)) for part in ("columns", "words")}
             part = "words" if marks["words"].nnz else "columns"  # Only words hold rare values.
             weights = sparse.csr_array(marks[part].T / np.maximum(marks[part].sum(axis=1), 1))
-            yield name, Match(part, weights, np.zeros(len(classes)))
+            yield name, Match(part, weights, *np.zeros((2, len(classes))))
 
 
 def _as_rows(encoder: TableEncoder, columns: list[str], cells: list[Any]) -> Parts:

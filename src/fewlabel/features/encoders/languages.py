@@ -22,10 +22,10 @@ def model_for(texts: Cells) -> str:
 def foreign_share(texts: Cells) -> float:
     """The share of the texts that are clearly in another language than English."""
     some = texts.sort().gather_every(len(texts) // _ROWS + 1).str.head(_CHARACTERS)
-    return sum(map(_is_foreign, some)) / max(1, len(some))
+    return sum(map(is_foreign, some)) / max(1, len(some))
 
 
-def _is_foreign(text: str) -> bool:
+def is_foreign(text: str) -> bool:
     chances = dict(_identifier().rank(text))
     return max(chances.values()) > _ODDS * max(chances["en"], chances[_NO_LANGUAGE])
 

@@ -30,7 +30,8 @@ _BATCH_TOKENS = 512
 class SentenceEncoder:
     """A model on Hugging Face with its commit, or a folder with the digest of its files.
 
-    A long text is read in up to so many `windows` of the model's length.
+    A long text is read in up to so many `windows` of the model's length. Models know little
+    text in capitals, so one that `folds_capitals` reads such a text in lower case.
     """
 
     name: str
@@ -38,6 +39,7 @@ class SentenceEncoder:
     recipe: Recipe = field(default_factory=Recipe)
     windows: int = 1
     quantized: bool = False
+    folds_capitals: bool = field(default=False, repr=False)
 
     @classmethod
     def find(cls, name: str) -> "SentenceEncoder":
@@ -47,11 +49,12 @@ class SentenceEncoder:
         windows = max(1, _MOST_TOKENS // recipe.length)
         # Rounding is measured to suit this model. It harms those whose values have far outliers.
         quantized = name == MULTILINGUAL_MODEL
-        return cls(model.name, model.version(recipe.files(model)), recipe, windows, quantized)
+        return cls(model.name, model.version(recipe.files(model)), recipe, windows, quantized, True)
 
     def __call__(self, texts: Sequence[str]) -> np.ndarray:
         """A vector of length 1 for each text."""
         texts = [text[: _TOKEN_CHARACTERS * self.recipe.length * self.windows] for text in texts]
+        texts = [t.lower() if self.folds_capitals and t.isupper() else t for t in texts]
         key = repr(replace(self, name="", revision=_version(self)))
         return cached_vectors(
             "text", key, texts, lambda rows: self._encode([texts[r] for r in rows])

@@ -16,6 +16,7 @@ import numpy as np
 import polars as pl
 from PIL import Image, ImageOps
 
+from fewlabel.errors import InputError
 from fewlabel.files import digest
 
 Source: TypeAlias = Path | bytes
@@ -23,6 +24,7 @@ Source: TypeAlias = Path | bytes
 # Pillow knows more formats, but they are not pictures that people label, and EPS runs a program.
 _FORMATS = "JPEG", "PNG", "WEBP", "GIF", "BMP", "TIFF", "AVIF", "PPM", "JPEG2000"
 SUFFIX = re.compile(r"(?i)\.(jpe?g|jfif|png|webp|gif|bmp|tiff?|avif|hei[cf]|p[bgp]m|jp2)$")
+OPEN_PICTURES = "A column holds Pillow images. Pass their paths, or the bytes of their files."
 _MOST_PIXELS = 80_000_000
 _SAMPLE_ROWS = 100
 _FOLDER = ContextVar("folder", default=Path())
@@ -56,6 +58,8 @@ class Pictures:
 
     def __getitem__(self, row: int) -> Source | None:
         cell = self.cells.item(int(row))
+        if isinstance(cell, Image.Image):
+            raise InputError(OPEN_PICTURES)
         if isinstance(cell, dict):  # This is how Hugging Face's data sets keep a picture.
             cell = cell.get("bytes") or cell.get("path")
         if isinstance(cell, str | os.PathLike) and (path := str(cell).strip()):
@@ -116,7 +120,10 @@ def read_picture(source: Source, side: int) -> Image.Image:
 def thumbnail(source: Source | None, side: int) -> bytes | None:
     """A JPEG that fits a square, or None for a gap or a picture that cannot be read."""
     with suppress(Unreadable):
-        (picture := read_picture(source or b"", side)).thumbnail((side, side))
+        picture = read_picture(source or b"", side)
+        scale = min(1, side / max(picture.size))
+        width, height = (max(1, round(scale * each)) for each in picture.size)
+        picture = picture.resize((width, height), reducing_gap=2)
         picture.save(data := BytesIO(), "JPEG", quality=85, comment=b"")
         return data.getvalue()
     return None

@@ -8,6 +8,7 @@ import polars as pl
 from fewlabel.features.parsing.pictures import Pictures, Source, picture_columns
 from fewlabel.tables import KEY, RESULT_PREFIX
 from fewlabel.tables.forms import shown
+from fewlabel.tables.picture_folder import DIGEST
 
 _LABEL, _WHY = f"{RESULT_PREFIX}label", f"{RESULT_PREFIX}why"
 _SENTENCE = 40
@@ -45,7 +46,7 @@ def cards_of(rows: pl.DataFrame, uses: dict[str, str]) -> list[Card]:
     pictures = {name: Pictures(rows[name]) for name in picture_columns(rows)}
 
     def cells(number: int, row: dict[str, object]) -> Iterator[Cell]:
-        for name in (name for name in row if not name.startswith(RESULT_PREFIX)):
+        for name in (name for name in row if not name.startswith(RESULT_PREFIX) and name != DIGEST):
             if name in pictures and (source := pictures[name][number]):
                 yield Cell(name, "picture", Shown(source))
                 if isinstance(source, bytes):

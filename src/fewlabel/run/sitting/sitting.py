@@ -177,8 +177,8 @@ class Sitting:
 
     def _take(self, task: Task, offer: offers.Offer) -> None:
         offered = (card for feed in self._feeds.values() if feed.offer for card in feed.offer.cards)
-        known, standing_keys = self._cards.items(), self._now().standing
-        self._cards = {key: card for key, card in known if key in standing_keys}
+        kept = self._now().standing
+        self._cards = {key: card for key, card in self._cards.items() if key in kept}
         self._cards |= {card.key: card for card in [*offered, *offer.cards, *offer.answered]}
         if task == LABEL:  # A row that was drawn once and is chosen now is no random one.
             self._drawn -= {card.key for card in offer.cards} - set(self._leases.showing)

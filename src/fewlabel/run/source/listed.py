@@ -5,15 +5,17 @@ import re
 from collections.abc import Iterable
 from pathlib import Path
 
-from fewlabel.errors import InputError
+from fewlabel.errors import InputError, listing
 from fewlabel.run.options import Source
 from fewlabel.run.source.keys import as_text
 from fewlabel.run.source.target import class_key
 from fewlabel.tables import read_table
 from fewlabel.tables.decoding import decode
+from fewlabel.tables.records import HEAD_ROWS
 
 _TABLES = ".xlsx", ".xlsm", ".parquet", ".pq", ".jsonl", ".ndjson", ".json"
-_HEADERS = "class", "classes", "label", "labels", "category", "categories", "names"
+_DESCRIBING = "description", "keywords"
+_HEADING = "class|klasse|label|[ck]ategor(y|ie)|topic|name"
 _FORMS = "Write one name a line, or a table with the columns name and description."
 
 
@@ -37,29 +39,37 @@ def _read(file: Path, target: str) -> Iterable[tuple[str, str]]:
     if file.suffix.lower() not in _TABLES:
         lines = [line.strip() for line in decode(file, None).utf8.decode().splitlines()]
         lines = list(filter(None, lines))
-        first = [cell.strip(' "').lower() for cell in re.split(r"[,;\t]", "".join(lines[:1]))]
-        if "name" not in first:
+        rows = [[cell.strip(' "').lower() for cell in re.split(r"[,;\t]", each)] for each in lines]
+        if not any("name" in row and (len(row) > 1 or row is rows[0]) for row in rows[:HEAD_ROWS]):
             return _one_a_line(lines, file, target)
     table = read_table(file, "name")
     if not table.has("name"):
         raise InputError(f"It has no column 'name'. {_FORMS}")
-    words = [
-        as_text(table.records[table.find(n)]) for n in ("description", "keywords") if table.has(n)
-    ]
-    rows = zip(as_text(table.records[table.find("name")]), *words, strict=True)
-    return [(name, ", ".join(filter(None, rest))) for name, *rest in rows]
+    name, described = table.find("name"), [table.find(n) for n in _DESCRIBING if table.has(n)]
+    others = [each.name for each in table.records if each.name != name and each.count()]
+    if others and not described:
+        raise InputError(
+            f"It has no column 'description', but {listing(others)}. Rename the one that "
+            "describes the classes, or remove them."
+        )
+    cells = zip(*(as_text(table.records[each]) for each in (name, *described)), strict=True)
+    return [(first, ", ".join(filter(None, rest))) for first, *rest in cells]
 
 
 def _one_a_line(lines: list[str], file: Path, target: str) -> list[tuple[str, str]]:
-    """What may be a header or a second column is refused, since it would pass for a name."""
-    rows = list(csv.reader(lines)) if file.suffix.lower() == ".csv" else [[line] for line in lines]
-    rows = [cells for row in rows if (cells := [cell.strip() for cell in row if cell.strip()])]
-    if rows and rows[0][0].lower() in (*_HEADERS, target.strip().lower()):
+    """What may be a header, a comment or a description is refused: it would pass for a name."""
+    rows = csv.reader(lines, delimiter="," if file.suffix.lower() == ".csv" else "\t")
+    filled = [cells for row in rows if (cells := [cell.strip() for cell in row if cell.strip()])]
+    names, heading = [row[0] for row in filled], f"{_HEADING}|{re.escape(target.strip())}"
+    if names and re.fullmatch(rf"(?i)(({heading})(e?s|n)?[\s_:]*)+", names[0]):
         raise InputError(f"Its first line, {lines[0]!r}, may be a header. {_FORMS}")
-    is_table = bool(rows) and all(re.search(r"[,;:\t]", row[0]) for row in rows)
-    if is_table or any(len(row) > 1 for row in rows):
-        raise InputError(f"Its lines seem to hold more than a name. {_FORMS}")
-    return [(row[0], "") for row in rows]
+    marked = [name for name in names if re.search(r"^([-*•]|\d+[.)])\s|;|:\s| - ", name)]
+    odd = [name for name in names if name.startswith("# ")] + marked * (
+        2 * len(marked) >= len(names)
+    )
+    if odd := odd + [", ".join(row) for row in filled if len(row) > 1]:
+        raise InputError(f"The line {odd[0]!r} seems to hold more than a name. {_FORMS}")
+    return [(name, "") for name in names]
 
 
 def _checked(pairs: Iterable[tuple[str, str]], source: Source) -> dict[str, str]:

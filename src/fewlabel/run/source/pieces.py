@@ -15,7 +15,7 @@ from fewlabel.run.options import Source
 from fewlabel.run.source.keys import Identity, as_text, digests
 from fewlabel.run.source.target import is_labeled
 from fewlabel.tables import NoRows, Table, read_table
-from fewlabel.tables.picture_folder import PictureFolder, holds_pictures
+from fewlabel.tables.picture_folder import DIGEST, PictureFolder, holds_pictures
 
 _PARTITIONS = (".csv", ".tsv", ".parquet", ".pq", ".jsonl", ".ndjson")
 ID_FIX = "Give each row an identifier of its own, or pass --forget id to know rows by their cells."
@@ -76,6 +76,7 @@ class Columns:
                 raise unknown_column(source.target, names)
         own = [name for name in names if name != target]
         left_out = {_named(table, name, "ignore"): "--ignore" for name in source.ignore}
+        left_out |= {DIGEST: "identifier"} if isinstance(table, PictureFolder) else {}
         identity = Identity(tuple(sorted(own)), is_id=False)
         if source.id:
             identity = Identity((_named(table, source.id, "id"),), is_id=True)

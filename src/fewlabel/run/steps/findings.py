@@ -22,6 +22,7 @@ from fewlabel.run.folder.commit import REFERENCE
 from fewlabel.run.folder.predictions import chances_of, fingerprint
 from fewlabel.run.folder.record import Fit, Piece, StoredClass, StoredSuspect
 from fewlabel.run.problem import Problem
+from fewlabel.run.steps.guesses import guess_notes
 from fewlabel.storage import store
 
 _MAP_ROWS, _MAP_LABELS = 1200, 300
@@ -69,9 +70,9 @@ def describe_fit(
         shares=list(found.class_shares.values()) if found else [],
         shares_in_doubt=bool(found and found.shares_in_doubt),
         one_sided=bool(found and found.one_sided),
-        unseen_share=found.unseen_share if found else None,
+        unseen_share=found.unseen_share if found and not problem.listed else None,
         columns=uses | {name: f"left out ({why})" for name, why in data.columns.left_out.items()},
-        notes=list(problem.notes),
+        notes=[*problem.notes, *guess_notes(problem, found.weights if found else {})],
     )
 
 

@@ -105,6 +105,9 @@ class Repository:
             ) from error
         except RepositoryNotFoundError as error:
             cause = f"is neither a folder nor public on Hugging Face. If it is private, {_LOG_IN}"
+            cause += ". Most names start with an owner, as in sentence-transformers/NAME" * (
+                "/" not in self.name
+            )
             raise self.refusal(cause) from error
         except Exception as error:  # The client passes on its network library's errors.
             raise self.refusal(
