@@ -9,7 +9,7 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 from support import BROWSER, blobs
 
-expect.set_options(timeout=60_000)
+expect.set_options(timeout=45_000)
 
 
 class Served:

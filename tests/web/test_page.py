@@ -137,6 +137,7 @@ def test_text_stays_text_on_a_narrow_screen_and_trouble_is_named(serve, visit):
     page = person.page
     page.set_viewport_size({"width": 360, "height": 700})
     person.answer(6)
+    person.row()
     page.keyboard.type(f"{HOSTILE}\n")
     for screen in ("Answers", "Table", "Find", "Label"):
         person.go(screen)
@@ -167,3 +168,40 @@ def test_pictures_show_and_a_broken_one_says_so(serve, visit):
     expect(page.locator("main")).to_contain_text("No row is left to label")
     by_path = server.link.replace("/?", "/picture?name=photos/1.png&")
     assert page.request.get(by_path).status == 404
+
+
+def test_what_is_typed_is_what_is_stored(serve, visit):
+    person, typed = visit(serve().link), {}
+    page = person.page
+    person.go("Review")
+    expect(page.locator("main")).to_contain_text("Label some rows first")
+    person.go("Label")
+
+    def give(keys, name, classes):
+        typed[person.row()] = name
+        page.keyboard.type(keys)
+        expect(page.locator(".choice")).to_have_count(classes)
+
+    give("not spam\n", "not spam", 1)
+    give("sapm\n", "spam", 2)
+    give("spam\n", "spam", 3)
+    give("no\n", "not spam", 3)
+    page.keyboard.type("ca")
+    for key in ["Backspace"] * 4 + ["Escape"]:
+        page.keyboard.press(key)
+    typed[person.row()] = "spam"
+    page.get_by_title("spam", exact=True).dblclick()
+    give("1", "spam", 3)
+    page.get_by_label("Your name").fill("renamed")
+    page.keyboard.press("Enter")
+    page.keyboard.press("Backspace")
+    give("3", "spam", 3)
+
+    person.go("Answers")
+    page.locator("tbody tr", has_text="sapm").get_by_role("button").press("Enter")
+    page.keyboard.press("3")
+    person.go("Label")
+    expect(page.locator(".choice")).to_have_text(["1not spam", "3spam"])
+    give(" 2fa\n", "2fa", 3)
+    person.wait_until_saved()
+    assert given() == typed

@@ -8,6 +8,7 @@ import warnings
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import asdict
+from functools import cache
 from io import TextIOWrapper
 from typing import Any
 
@@ -68,7 +69,10 @@ class _Progress(logging.Handler):
 
 def show_warnings() -> None:
     """For a command that runs until it is stopped, and shows its progress elsewhere."""
-    logging.getLogger("fewlabel").addHandler(_Progress(lambda _: None))
+    logger = logging.getLogger("fewlabel")
+    logger.addHandler(_Progress(lambda _: None))
+    say_once = cache(logger.warning)  # Each refit would warn of the same things again.
+    warnings.showwarning = lambda message, *_, **__: say_once(str(message))
 
 
 @contextmanager

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field, replace
+from difflib import get_close_matches
 from functools import partial
 from typing import Any
 
@@ -54,6 +55,15 @@ class Problem:
         notes += dict.fromkeys(note for piece in data.pieces for note in piece.notes)
         links = data.source.edges and read_links(data.source, data.cells, data.columns, notes)
         return cls(data, labels, labels.classes[labels.counts > 0].tolist(), links, notes, listed)
+
+    @property
+    def new_target_note(self) -> str:
+        """For a source that has no target column."""
+        target, names = self.data.source.target, self.data.columns.all
+        near = "".join(
+            f" Or did you mean {n!r}?" for n in get_close_matches(target, names, 1, 0.75)
+        )
+        return f"There is no column {target!r} yet, so answers will give all labels.{near}"
 
     @property
     def features(self) -> pl.DataFrame | None:

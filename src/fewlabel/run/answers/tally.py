@@ -13,6 +13,7 @@ from fewlabel.run.source.target import class_key, is_blank, one_class_note
 
 Row = TypeVar("Row", bound=Hashable)
 
+NEAR_CLASS = "counts as a class of its own"
 _UNSURE = "Unsure"
 _MOST_NOTES = 10
 
@@ -98,7 +99,7 @@ def _new_class_notes(
     for place, name in enumerate(new):
         near = get_close_matches(name, [*classes, *new[:place]], 1, 0.4 if classes else 0.75)
         near_notes += [
-            f"{name!r} {first[name].place} counts as a class of its own. The nearest other is "
+            f"{name!r} {first[name].place} {NEAR_CLASS}. The nearest other is "
             f"{other!r}; if that was meant, correct the answer."
             for other in near
         ]

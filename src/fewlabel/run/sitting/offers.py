@@ -8,6 +8,7 @@ import numpy as np
 import polars as pl
 
 from fewlabel.run.answers.sheets import read_answers
+from fewlabel.run.answers.tally import NEAR_CLASS
 from fewlabel.run.folder.folder import RunFolder
 from fewlabel.run.folder.frozen import frozen_cells
 from fewlabel.run.folder.predictions import read_predictions, rows_of
@@ -82,9 +83,7 @@ def to_label(
         answered=cards_of(_keyed(earlier, list(answered)), uses),
         standing=Standing.of(problem, getattr(picked.model, "summary_", None)),
         left=picked.left,
-        notes=[note for note in problem.notes if not note.startswith(GAVE)]
-        + [f"There is no column {data.source.target!r} yet, so your answers will give all labels."]
-        * (not data.columns.target and not standing),
+        notes=_notes(problem, is_new=not standing),
     )
 
 
@@ -99,6 +98,12 @@ def to_check(folder: RunFolder, spread: Map) -> Offer:
     predictions = read_predictions(folder)
     cells = frozen_cells(folder, predictions, np.array(rows_of(predictions, audit.keys)), spread)
     return Offer(cards_of(_keyed(cells, audit.keys), folder.fit.columns))
+
+
+def _notes(problem: Problem, is_new: bool) -> list[str]:
+    """The page shows the count of answers itself, and a new class beside those that are like it."""
+    notes = [note for note in problem.notes if not (note.startswith(GAVE) or NEAR_CLASS in note)]
+    return notes + [problem.new_target_note] * (is_new and not problem.data.columns.target)
 
 
 def _as_one_class(problem: Problem) -> Problem:

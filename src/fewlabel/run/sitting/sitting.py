@@ -33,6 +33,7 @@ LABEL, _REVIEW = Task("label"), Task("review")
 class State:
     """What every screen shows. `classes` has each one's labels, in the order of their keys.
 
+    They came from the user if `is_listed`. `revision` changes with every answer.
     `stage` is "open" or "certified" if the predictions have such an audit, of `drawn` rows.
     """
 
@@ -47,6 +48,8 @@ class State:
     stage: str | None = None
     drawn: int = 0
     checked: int = 0
+    is_listed: bool = False
+    revision: int = 0
 
 
 @dataclass(frozen=True)
@@ -195,17 +198,24 @@ class Sitting:
         self._sources.add(folder.record.source_sha256)
         if len(self._sources) > 1:
             self._notes.insert(0, f"{folder.source.path.name} has changed, and was read again.")
-        answered = (each.text for given in self._now().standing.values() for each in given)
+        answered = (
+            given[-1].text for given in self._now().standing.values()
+        )  # Newer than the fit.
         known = [*standing.counts, *(text for text in answered if not is_unsure(text))]
         self._learn_classes(known)
         self._progress.write(folder.path)
 
     def _learn_classes(self, names: list[str]) -> None:
-        """Keep these classes alone, each in the place that it had."""
+        """Keep these classes alone, each in its place. One that goes leaves a blank."""
         key = partial(class_key, keep_case=self._now().folder.source.keep_case)
-        spelled = {key(name): name for name in reversed(names)}
-        order = dict.fromkeys(map(key, [*self._progress.classes, *names]))
-        self._progress.classes = [spelled[each] for each in order if each in spelled]
+        new = dict[str, str]()
+        for name in filter(None, names):
+            new.setdefault(key(name), name)
+        kept, others = (
+            [new.pop(key(name), "") for name in self._progress.classes],
+            iter(new.values()),
+        )
+        self._progress.classes = [*(name or next(others, "") for name in kept), *others]
 
     def _state(self, feed: Feed) -> State:
         if not (standing := self._standing):
@@ -224,4 +234,6 @@ class Sitting:
             stage=audit.state if audit else None,
             drawn=len(audit.keys) if audit else 0,
             checked=sum(key in glance.standing for key in audit.keys) if audit else 0,
+            is_listed=glance.folder.source.classes is not None,
+            revision=sum(1 + bool(each.withdrawn) for each in glance.store.answers),
         )

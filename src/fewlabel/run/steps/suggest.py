@@ -31,7 +31,7 @@ def suggest(
     problem = read_problem(folder, answers, spread, withheld=audit.keys if audit else [])
     data, labels, notes, store = problem.data, problem.labels, problem.notes, answers.store
     if not data.columns.target and folder.is_new:
-        notes.append(f"There is no column {source.target!r} yet, so answers will give all labels.")
+        notes.append(problem.new_target_note)
     picked = pick(folder, spread, problem, memory, count, find)
     code, cells, left = picked.code, picked.cells, picked.left
     if not len(cells):

@@ -92,6 +92,9 @@ def _cautions(summary: LabelSummary) -> Iterator[str]:
 
 def provable(draw: Draw) -> Iterator[str]:
     tolerance, which = f"{100 * draw.max_error:g}%", "none"
+    if draw.rows == draw.predicted_rows:
+        yield "That is every predicted row, so the audit will count the errors exactly."
+        return
     if draw.best_found is not None:
         yield (
             f"If none is wrong, that proves that at least {at_least(draw.best_found)} of "
@@ -100,8 +103,9 @@ def provable(draw: Draw) -> Iterator[str]:
         which = f"none of the {draw.uniform_rows:,} that are drawn evenly"
     best = at_most(draw.best_bound)
     yield f"If {which} is wrong, that proves an error of at most {best}."
+    allowed = f"up to {draw.errors_allowed:,}" if draw.errors_allowed else "none"
     yield (
-        f"With up to {draw.errors_allowed:,} wrong, all are accepted at your tolerance of "
+        f"With {allowed} wrong, all are accepted at your tolerance of "
         f"{tolerance}. With more, the most confident ones may still be."
     )
     yield f"That tolerance needs at least {draw.least_rows:,} checked rows."
@@ -147,13 +151,18 @@ def _accepted(result: Guarantee) -> str:
     if result.covered_rows < result.predicted_rows:
         covered = f"The {result.covered_rows:,} most confident predictions"
     return (
-        f"{covered} pass: at most {tolerance} of them are wrong. "
+        f"{covered} pass your tolerance: at most {tolerance} of them are wrong. "
         f"{result.covered_rows - result.accepted_rows:,} of them have a person's answer now, and "
         f"the other {result.accepted_rows:,} are accepted."
     ) + " Rows of a missed class may be among those." * bool(result.missed_classes)
 
 
 def _missed(found: ClassFinding) -> str:
+    if not (found.predicted or found.checked):
+        total = count_range(found.total_interval)
+        return (
+            f"No row is predicted as {found.name!r}. The audit met none, and the table has {total}."
+        )
     share = f"only about {found.recall or 0:.0%}" if found.predicted else "none"
     return (
         f"The model found {share} of the unlabeled rows of {found.name!r}, and missed "

@@ -24,6 +24,7 @@ export function answersScreen() {
 
   async function load() {
     const rows = await call("answered", { most: shown }).catch((error) => error);
+    const hadFocus = element.contains(document.activeElement);
     update(element, rows, () => {
       if (rows instanceof Error) return problem(rows);
       if (!rows.length) return empty("There are no answers yet.", h("a.button", { href: "#label" }, "Start labeling"));
@@ -34,10 +35,11 @@ export function answersScreen() {
         rows.length === shown && h("button", { onclick: () => load((shown += STEP)) }, "Show more"),
       ];
     });
+    if (hadFocus && !element.contains(document.activeElement)) element.querySelector("button")?.focus();
   }
 
   function draw() {
-    const now = `${session.state.answers} ${session.state.activity}`;
+    const now = `${session.state.revision} ${session.state.activity}`;
     if (session.state.rows && now !== seen) load();
     seen = session.state.rows && now;
   }

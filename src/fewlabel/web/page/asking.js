@@ -1,26 +1,28 @@
 // One row at a time. The next few are at hand, so a key press never waits for the server.
 
 import { cardView } from "./card.js";
-import { fill, h, update, waiting } from "./dom.js";
-import { picker, UNSURE } from "./picker.js";
+import { h, update, waiting } from "./dom.js";
+import { once, picker, UNSURE } from "./picker.js";
 import { outbox } from "./server.js";
 import { session } from "./session.js";
 
 // `heading` and `ending` draw what stands above a row, and what stands in its place at the end.
 export function asking(task, { heading = () => [], ending }) {
-  const [top, place, last] = [h("div.heading"), h("div.place"), h("p.last", { "aria-live": "polite" })];
+  const [top, place, last] = [h("div.heading"), h("div.place", { tabindex: 0 }), h("p.last", { "aria-live": "polite" })];
   const undoButton = h("button", { onclick: undo }, h("kbd", {}, "⌫"), "Undo");
-  const confirmButton = h("button", { onclick: () => give(current.label) }, h("kbd", {}, "↵"), "Confirm");
+  const confirmButton = h("button", { onclick: once(() => give(current.label)) }, h("kbd", {}, "↵"), "Confirm");
   const choice = picker(give, [confirmButton, undoButton]);
   const given = [];
   const returned = [];
   let current = null;
   let ahead = [];
   let turn = null;
+  let news = [];
 
   function give(text) {
     if (!current || session.isGone) return;
-    given.push({ card: current, text });
+    given.push({ card: current, by: session.person });
+    news = ["Last answer: ", h("b", {}, text === UNSURE ? "unsure" : text)];
     const { key } = current;
     current = returned.pop() ?? ahead.shift() ?? null;
     turn &&= { ...turn, is_current: false };
@@ -30,21 +32,22 @@ export function asking(task, { heading = () => [], ending }) {
   function undo() {
     if (!given.length || session.isGone) return;
     if (current) returned.push(current);
-    current = given.pop().card;
-    session.answer(current.key, "");
+    const { card, by } = given.pop();
+    [current, news] = [card, [h("b", {}, "Undone."), " This row has no answer now."]];
+    session.answer(card.key, "", null, by);
   }
 
   function draw() {
     const isOver = turn?.is_current && !ahead.length;
     const doing = `${session.state.activity ?? "Choosing rows"}…`;
     update(top, [session.state, turn?.left, current?.key], () => heading(turn, current));
-    update(place, current?.key ?? [isOver || doing, session.state.failure, session.isGone], () => {
+    update(place, current?.key ?? [isOver || doing, session.state.failure, session.isGone, session.state.checked], () => {
+      place.scrollTop = 0;
       if (current) return cardView(current);
       if (session.state.failure || session.isGone) return h("div.empty", {}, h("p", {}, "There is no row to show now."));
       return isOver ? ending() : waiting(doing);
     });
-    const text = given.at(-1)?.text;
-    fill(last, text && ["Last answer: ", h("b", {}, text === UNSURE ? "unsure" : text)]);
+    update(last, [given.length, current?.key], () => news);
     choice.refresh();
     choice.element.hidden = !current && !given.length;
     choice.element.classList.toggle("over", !current);
@@ -56,11 +59,13 @@ export function asking(task, { heading = () => [], ending }) {
   }
 
   function press(event) {
-    const isIdle = !choice.field.value && !event.repeat;
+    const isIdle = !choice.isTyping() && !event.repeat;
     const isUndo = event.key === "Backspace" || (event.key === "z" && (event.ctrlKey || event.metaKey));
     const onControl = event.target.matches("button, a, summary");
+    const isPaging = event.key.startsWith("Page") && place.scrollHeight > place.clientHeight;
     if (isIdle && isUndo) undo();
     else if (isIdle && event.key === "Enter" && current?.label && !onControl) give(current.label);
+    else if (isPaging) place.scrollBy(0, (event.key === "PageUp" ? -0.8 : 0.8) * place.clientHeight);
     else return choice.press(event);
     event.preventDefault();
   }

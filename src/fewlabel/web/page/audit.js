@@ -10,10 +10,10 @@ export function auditScreen() {
   const element = h("div");
   let stage, part;
   function draw() {
-    const now = session.state.rows ? (session.state.stage ?? "plan") : "wait";
+    const now = session.state.stage ?? "plan";
     if (now !== stage) {
       [stage, session.asker] = [now, null];
-      part = { wait, plan, open: checking, certified: certificate }[stage]();
+      part = { plan, open: checking, certified: certificate }[stage]();
       fill(element, part.element);
     }
     part.draw?.();
@@ -21,8 +21,6 @@ export function auditScreen() {
   draw();
   return { element, draw, press: (event) => part.press?.(event) };
 }
-
-const wait = () => ({ element: h("div.panel", {}, waiting("Reading the table…")) });
 
 // A button for a step that takes a while. Its failure shows below it.
 function action(tag, text, work) {
@@ -47,7 +45,8 @@ function relabeling(summary, warning) {
 }
 
 function plan() {
-  const rows = h("input", { type: "number", min: 1, max: 100000, value: 300, id: "rows" });
+  const usual = Math.min(300, Math.max(30, 10 * Math.round(session.state.rows / 40)));
+  const rows = h("input", { type: "number", min: 1, max: 100000, value: usual, id: "rows" });
   const tolerance = h("input", { type: "number", min: 0.1, max: 99, step: "any", value: 10, id: "tolerance" });
   const aim = h("select", { id: "aim" }, h("option", { value: "" }, "All classes alike"),
     session.classes.map((name) => h("option", { value: name }, name)));
@@ -58,7 +57,9 @@ function plan() {
 
   async function look() {
     const own = ++asked;
-    const lines = await call("plan", wish()).catch((error) => error);
+    const isValid = rows.value >= 1 && tolerance.value > 0 && tolerance.value < 100;
+    const invalid = new Error("Give at least one row, and a tolerable error between 0 and 100%.");
+    const lines = !isValid ? invalid : await call("plan", wish()).catch((error) => error);
     if (own !== asked) return;
     start.hidden = lines instanceof Error;
     fill(outlook, start.hidden ? problem(lines) : lines.map((line) => h("p", {}, line)));
@@ -84,9 +85,12 @@ function checking() {
       h("p.quiet", {}, "Predictions stay hidden until the end. An unsure answer counts as wrong."),
     ];
   };
-  const ending = () =>
-    empty("No row is left for you to check.", h("p", {}, "An answer that you change after this step no longer counts for the guarantee."),
+  function ending() {
+    const left = session.state.drawn - session.state.checked;
+    if (left) return empty(`Another tab holds the last ${counted(left, "row")}.`, h("p", {}, "Answer them there, or close that tab and they come here."));
+    return empty("Every row is checked.", h("p", {}, "An answer that you change after this step no longer counts for the guarantee."),
       action("button.primary", "Get the certificate", () => call("certify")));
+  }
   const rows = asking({ kind: "audit" }, { heading, ending });
   rows.element.append(relabeling("Give up this audit", "Its answers are kept and learned from, and later certificates list it as abandoned."));
   return rows;

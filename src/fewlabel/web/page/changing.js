@@ -15,10 +15,11 @@ export function change(card, { title, replaces, more = [], canTakeBack = false, 
   }
   const choice = picker(give, canTakeBack && h("button", { onclick: () => give("") }, "Take my answer back"));
   const close = h("button", { onclick: () => dialog.close() }, h("kbd", {}, "Esc"), "Close");
-  const dialog = h("dialog", { onkeydown: choice.press, onclose: () => dialog.remove(), "aria-label": "A row" },
+  const dialog = h("dialog", { onkeydown: choice.press, onclose: () => dialog.remove(), tabindex: -1, "aria-label": "A row" },
     h("div.heading.spread", {}, h("h2", {}, title), close), h("div.place", {}, cardView(card)), more, choice.element);
   document.body.append(dialog);
   dialog.showModal();
+  dialog.focus();
 }
 
 export const opener = (content, onclick) => h("button.plain", { onclick }, content);

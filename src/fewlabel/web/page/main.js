@@ -6,10 +6,17 @@ import { counted, fill, h, update } from "./dom.js";
 import { progress } from "./progress.js";
 import { call, outbox } from "./server.js";
 import { session } from "./session.js";
-import { findScreen, labelScreen, reviewScreen } from "./steps.js";
+import { findScreen, labelScreen, reviewScreen, whenReady } from "./steps.js";
 import { tableScreen } from "./table.js";
 
-const SCREENS = { label: labelScreen, find: findScreen, audit: auditScreen, review: reviewScreen, table: tableScreen, answers: answersScreen };
+const SCREENS = {
+  label: labelScreen,
+  find: findScreen,
+  audit: whenReady(auditScreen),
+  review: whenReady(reviewScreen),
+  table: whenReady(tableScreen),
+  answers: answersScreen,
+};
 const [main, saved, trouble, person] = ["screen", "saved", "trouble", "person"].map((id) => document.getElementById(id));
 const drawProgress = progress(document.getElementById("progress"));
 let screen;

@@ -49,8 +49,9 @@ function classList(classes) {
 export function progress(element) {
   const parts = [h("div"), h("div"), h("div")];
   element.append(...parts);
-  return ({ activity, failure, notes, classes, ...rest }) => {
+  return ({ activity, failure, revision, notes, classes: places, ...rest }) => {
     if (!rest.rows) return;
+    const classes = places.filter(([name]) => name);
     update(parts[0], rest, () => estimate(rest));
     update(parts[1], notes, () => notes.length > 0 && h("section.panel.notes", {}, h("h3", {}, "Notes"), notes.map((note) => h("p", {}, note))));
     update(parts[2], classes, () => classes.length > 0 && classList(classes));

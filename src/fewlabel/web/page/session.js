@@ -16,8 +16,12 @@ export const session = {
     const field = document.getElementById("person");
     return field.value.trim() || field.defaultValue;
   },
-  get classes() {
+  // The place of a class that is gone is blank, so that the others keep their keys.
+  get places() {
     return (this.state.classes ?? []).map(([name]) => name);
+  },
+  get classes() {
+    return this.places.filter(Boolean);
   },
   get isGone() {
     return this.trouble instanceof Gone;
@@ -29,8 +33,8 @@ export const session = {
   },
 
   // `replaces` is the label that the person saw, if this answer is to have the last word.
-  answer(key, text, replaces = null) {
-    outbox.add({ key, text, by: this.person, replaces });
+  answer(key, text, replaces = null, by = this.person) {
+    outbox.add({ key, text, by, replaces });
     tell();
     return this.sync();
   },

@@ -1,7 +1,7 @@
 // The screens that ask about rows: labeling, hunting for a class, and reviewing.
 
 import { asking } from "./asking.js";
-import { count, empty, h, update } from "./dom.js";
+import { count, empty, fill, h, update, waiting } from "./dom.js";
 import { outputs } from "./outputs.js";
 import { session } from "./session.js";
 
@@ -17,6 +17,22 @@ export function labelScreen() {
     ending: () => empty("No row is left to label.", h("p", {}, "Each has an answer, or is with someone else."), link("table", "See the table")),
   });
 }
+
+// A screen that needs a label for every row opens once there are two classes.
+export const whenReady = (open) => (detail) => {
+  const element = h("div");
+  let screen;
+  function draw() {
+    const { rows, failure, stage } = session.state;
+    if (!screen && (session.classes.length > 1 || stage)) fill(element, (screen = open(detail)).element);
+    if (screen) return screen.draw?.();
+    update(element, [rows, failure], () => h("div.panel", {},
+      rows ? empty("Label some rows first.", h("p", {}, "This step needs at least two classes."), link("label", "Start labeling"))
+      : failure ? empty("The table cannot be read.") : waiting("Reading the table…")));
+  }
+  draw();
+  return { element, draw, press: (event) => screen?.press?.(event) };
+};
 
 export function findScreen(name) {
   if (name) return hunt(name);

@@ -17,10 +17,12 @@ export function tableScreen() {
   const words = h("input", { type: "search", placeholder: "Search all columns", "aria-label": "Search" });
   const label = h("select", { "aria-label": "Class" });
   const body = h("div", {}, waiting("Labeling every row…"));
-  let [number, asked, timer, stage] = [0, 0];
+  let [number, asked, timer, stage, revision] = [0, 0];
+  const stale = h("p.ready", { hidden: true }, "There are newer answers. ", h("button", { onclick: () => load() }, "Update the table"));
 
   async function load(page = number) {
     const own = ++asked;
+    [revision, stale.hidden] = [session.state.revision, true];
     const found = await call("browse", { number: page, words: words.value, label: label.value }).catch((error) => error);
     if (own !== asked) return;
     number = page;
@@ -36,7 +38,7 @@ export function tableScreen() {
       (lines) => fill(reasons, lines.length > 0 && h("h3", {}, "The nearest rows that a person labeled"), lines.map(reason)),
       (error) => fill(reasons, problem(error)));
     const title = [`Row ${count(line.number)} `, h("span.tag", {}, line.label), h("span.quiet", {}, ` ${status(line)}`)];
-    change(line.card, { title, replaces: line.given ? line.label : "", more: reasons, done: load });
+    change(line.card, { title, replaces: line.given ? line.label : "", more: reasons, done: () => load() });
   }
 
   function view({ lines, first, matches, searched, rows }) {
@@ -62,6 +64,7 @@ export function tableScreen() {
       stage = session.state.stage;
       load();
     }
+    stale.hidden = revision === undefined || revision === session.state.revision;
   }
 
   function oninput() {
@@ -70,5 +73,5 @@ export function tableScreen() {
   }
 
   draw();
-  return { element: h("div.panel", {}, h("div.fields", { oninput }, words, label), body), draw };
+  return { element: h("div.panel", {}, h("div.fields", { oninput }, words, label), stale, body), draw };
 }
