@@ -145,7 +145,7 @@ def test_text_stays_text_on_a_narrow_screen_and_trouble_is_named(serve, visit):
         assert page.locator("main img").count() == 0
         assert page.evaluate("document.documentElement.scrollWidth") <= 360
     Path("cases.csv").write_text("n,a\n1,2\n3,4\n5,6,7\n8,9\n")
-    expect(page.locator("#trouble")).to_contain_text("Line 4 has 3 cells")
+    expect(page.locator("#trouble")).to_contain_text("Put quotes around cells")
     table.reverse().write_csv("cases.csv")
     expect(page.locator(".notes")).to_contain_text("cases.csv has changed")
     expect(page.locator("#trouble")).to_be_hidden()
