@@ -19,6 +19,7 @@ from fewlabel.run.source.pieces import open_piece
 from fewlabel.run.source.target import is_labeled
 from fewlabel.run.workers import Map
 from fewlabel.tables import Table
+from fewlabel.tables.lines import read_lines
 
 
 @dataclass(frozen=True)
@@ -57,8 +58,17 @@ class FrozenPiece:
 
     def write(self, naming: Naming, predictions: pl.DataFrame, draft: Path) -> None:
         """Write the labeled file anew in `draft`, with these results for the piece's rows."""
-        table, positions = self.open()
-        naming.write(table, draft / self.piece.output, predictions[positions])
+        table: Table | None = None
+        if (
+            not self.source.encoding
+            and self.output.is_file()
+            and digest(self.output) == self.written
+        ):
+            table = read_lines(self.output, self.piece.rows, (c.name for c in naming.classes))
+        if not table:
+            table, positions = self.open()
+            predictions = predictions[positions]
+        naming.write(table, draft / self.piece.output, predictions)
 
     def _positions(self, table: Table) -> np.ndarray | None:
         """None unless the table is these rows, perhaps in another order or saved again."""
