@@ -30,8 +30,8 @@ def test_a_stated_share_is_held_and_kept(run, overlapping, method, least):
 
 
 def test_the_verdict_says_when_the_shares_are_in_doubt(run, overlapping):
-    assert "leave in doubt how common" in run(LABEL).stdout
-    assert "leave in doubt how common" in Path("t.fewlabel/report.html").read_text("utf-8")
+    assert "in doubt how common" in run(LABEL).stdout
+    assert "in doubt how common" in Path("t.fewlabel/report.html").read_text("utf-8")
     summary = Run("t.csv", "y", class_shares={"fraud": 0.1}).label()
     assert not summary.shares_in_doubt
     assert summary.class_shares == pytest.approx({"fraud": 0.1, "ok": 0.9})

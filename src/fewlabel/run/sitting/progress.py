@@ -14,6 +14,7 @@ from fewlabel.run.problem import Problem
 from fewlabel.run.telling.wording import UNSEEN, percent
 
 _FILE = f"{CACHE}/progress.json"
+_FIRST_ESTIMATE = 10
 _LEAST_LABELS, _LEAST_PER_CLASS = 40, 3
 _LOW_ERROR = 0.05
 """At this error, the default audit of 300 rows nearly always accepts every row."""
@@ -68,8 +69,11 @@ class Progress(Struct):
 
     def follow(self, standing: Standing) -> None:
         count, summary = sum(standing.counts.values()), standing.summary
-        if summary and summary.estimated_error is not None and summary.estimated_error_interval:
-            point = Point(count, summary.estimated_error, *summary.estimated_error_interval)
+        error, ends = (
+            (summary.estimated_error, summary.estimated_error_interval) if summary else (None, None)
+        )
+        if error is not None and ends and count >= _FIRST_ESTIMATE:
+            point = Point(count, error, *ends)
             self.points = [*(each for each in self.points if each.labels < count), point]
         else:
             self.points = [each for each in self.points if each.labels <= count]
@@ -80,7 +84,9 @@ class Progress(Struct):
         if labels == standing.rows:
             return Advice("Every row has a label.")
         if not (summary and self.points):
-            return Advice("The estimate starts once two classes have a label.")
+            return Advice(
+                f"The estimate starts at {_FIRST_ESTIMATE} labels, of at least two classes."
+            )
         now = self.points[-1]
         if labels < max(_LEAST_LABELS, _LEAST_PER_CLASS * len(counts)):
             return Advice(
