@@ -140,3 +140,13 @@ def test_a_file_of_one_column_may_have_separators_in_its_sentences(tmp_path, mar
     lines = [f"it broke{mark * (row in marked)} send number {row}" for row in range(4)]
     (file := tmp_path / "one.csv").write_text("\n".join(["text", *lines]))
     assert read_table(file, "team").records.to_dict(as_series=False) == {"text": lines}
+
+
+def test_a_header_below_a_title_is_named_and_short_rows_are_refused(tmp_path):
+    (file := tmp_path / "one.csv").write_text("text\nHi, go\nHi, ok\nHi, no\nHi, yes\n")
+    assert "Line 2 was taken for the header: 'Hi', 'go'" in read_table(file, "team").notes[0]
+    file.write_text("Export\ntext,note\na\nb,late\nc\nd\ne\n")
+    with pytest.raises(InputError, match="but the header has 2"):
+        read_table(file, "team")
+    file.write_text("text\na , b , c\nd , e\nf , g , h , i\n")
+    assert read_table(file, "team").records.shape == (3, 1)

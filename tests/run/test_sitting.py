@@ -4,6 +4,7 @@ import time
 from contextlib import closing
 from pathlib import Path
 
+import numpy as np
 import polars as pl
 import pytest
 from support import blobs
@@ -114,3 +115,17 @@ def test_the_advice_is_to_stop_once_the_error_is_low_or_level(errors, unseen, is
     progress = Progress([Point(labels, error, 0, 1) for labels, error in errors.items()])
     standing = Standing(1000, {"a": max(errors) - 10, "b": 10}, summary)
     assert progress.advice(standing).is_ready == is_ready
+
+
+def test_the_latest_change_has_the_last_word_whoever_made_the_earlier_ones(sitting):
+    def line():
+        return sitting.outputs.browse(row // 25, "", "").lines[row % 25]
+
+    for row in (int(np.flatnonzero(Y >= 0)[0]), int(np.flatnonzero(np.isnan(Y))[0])):
+        for text, by in [("x", "one"), ("y", "two"), ("x", "one"), ("source", None), ("z", "two")]:
+            if by:
+                sitting.answer(line().card.key, text, by, line().label if line().given else "")
+            else:
+                table = pl.read_csv("cases.csv", infer_schema=False)
+                table.with_columns(table["team"].scatter(row, text)).write_csv("cases.csv")
+            assert (line().label, line().given) == (text, True)

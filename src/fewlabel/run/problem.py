@@ -133,7 +133,7 @@ def read_problem(
     source, sha256 = folder.source, folder.record.source_sha256
     data = read_dataset(source, sha256, index.identities, index.digests(keys), spread)
     marks = {key: trace.marks for key, trace in index.traces.items()}
-    doubted = {key: label for key, label in answers.store.reviewed.items() if label}
+    doubted = {key: labels for key, labels in answers.store.reviewed.items() if any(labels)}
     found = index.find(keys, data, doubted)
     changed = sum(differ(marks[key], index.traces[key].marks) for key in found if key in marks)
     data = data.including(list(found.values()))
@@ -169,9 +169,9 @@ def _target(data: Dataset) -> pl.Series:
 
 
 def _with_answers(
-    problem: Problem, by_row: dict[int, list[Answer]], doubted: dict[int, str]
+    problem: Problem, by_row: dict[int, list[Answer]], doubted: dict[int, list[str]]
 ) -> Problem:
-    """A label in the source is kept, unless it is the `doubted` one that a review replaced."""
+    """A label in the source is kept, unless it is a `doubted` one that a review replaced."""
     data, classes, codes = problem.data, problem.labels.classes.tolist(), problem.labels.codes
     tallied = tally(by_row, classes, data.source)
     new = {row: name for row, name in tallied.labels.items() if codes[row] < 0}
@@ -180,7 +180,8 @@ def _with_answers(
     corrected = {
         row: tallied.labels[row]
         for row in tallied.reviewed - new.keys()
-        if key(doubted.get(row, "")) == key(classes[codes[row]]) != key(tallied.labels[row])
+        if key(classes[codes[row]])
+        in set(map(key, doubted.get(row, []))) - {key(tallied.labels[row])}
     }
     if corrected:
         notes.append(f"A review replaced {counted(len(corrected), 'label')} of the source.")

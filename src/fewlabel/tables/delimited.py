@@ -3,14 +3,15 @@
 import csv
 import io
 import re
+from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import islice
 from pathlib import Path
 
 import polars as pl
 
-from fewlabel.errors import InputError
+from fewlabel.errors import InputError, listing
 from fewlabel.limits import check_columns
 from fewlabel.tables.decoding import Encoding, decode
 from fewlabel.tables.parsing import Shape, parse
@@ -80,10 +81,17 @@ def read_delimited(path: Path, target: str | None, encoding: str | None) -> Deli
     line_end = re.search(r"\r?\n|\r(?!\r\n)", head)
     newline = line_end[0] if line_end else "\n"
     layout = Layout(text.encoding, shape.separator, newline, title, parsed.quoted)
+    if shape.width == 1:  # It was read by a separator that it lacks, and gets the usual one.
+        layout = replace(layout, separator=",", quoted=True)
     table = DelimitedTable(parsed.cells, layout, target)
     for row, error in parsed.lone.items():
         if row - 1 in table.rows:
             raise error
+    if title.strip() and target and not table.has(target):  # Nothing confirms the header.
+        table.notes.append(
+            f"Line {shape.header_line} was taken for the header: {listing(table.header, 3)}. "
+            "If that is a record, put quotes around the cells that hold a separator."
+        )
     table.notes += text.notes + parsed.notes
     return table
 
@@ -98,6 +106,15 @@ def _first_rows(text: str, separator: str) -> list[tuple[list[str], int]]:
     return rows
 
 
+def _is_punctuation(separator: str, head: str, rows: Sequence[list[str]], header: int) -> bool:
+    """Whether a file has one column, in whose sentences this mark stands before a space."""
+    widths = [len(row) for row in rows[header:] if row]
+    is_uneven = len(set(widths)) > 1 or len(widths) - 1 <= sum(len(row) == 1 for row in rows)
+    return (
+        len(rows[0]) == 1 and is_uneven and 2 * head.count(f"{separator} ") > head.count(separator)
+    )
+
+
 def _find_shape(head: str, target: str | None) -> Shape:
     """The header that is widest under any separator."""
     options = []
@@ -106,9 +123,8 @@ def _find_shape(head: str, target: str | None) -> Shape:
         index = find_header(rows, target)
         header = rows[index] or [""]
         width, named = len(header), any(same_name(cell, target) for cell in header)
-        split = sum(len(row) > 1 for row in rows[index + 1 :])
-        if index and not named and split <= sum(len(row) == 1 for row in rows):
-            continue  # In a file of one column, this is a mark in some of its sentences.
+        if index and not named and _is_punctuation(separator, head, rows, index):
+            continue
         alike = sum(len(row) == width for row in rows[index:])
         rank = width > 1, named, alike > (len(rows) - index) / 2, width
         # People leave off the separator before a blank label at the end of a line.

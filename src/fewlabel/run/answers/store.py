@@ -25,7 +25,7 @@ class Answer(Struct, omit_defaults=True):
     """`by` is a person, or the sheet that holds the answer in `line`.
 
     The answer outlives its sheet. `line` is then None, and any new answer for the row replaces it.
-    One that was given `in_review` has the last word over those that were not.
+    `review` counts the reviews that its row had had by then. The latest has the last word.
     """
 
     key: str
@@ -35,7 +35,7 @@ class Answer(Struct, omit_defaults=True):
     from_sheet: bool = False
     line: int | None = None
     withdrawn: str | None = None
-    in_review: bool = False
+    review: int = 0
 
     @property
     def orphaned(self) -> bool:
@@ -50,8 +50,8 @@ class Answer(Struct, omit_defaults=True):
 
 class AnswerStore(Struct):
     """`handed_out` has the keys that were suggested with no sheet, and `drawn` those that
-    `suggest` drew at random. `reviewed` has those that were put up for review, each with the given
-    label that was in doubt, or "". `journaled` counts the lines that were taken from each journal.
+    `suggest` drew at random. `reviewed` has, for each review of a row, the given label that was in
+    doubt, or "". `journaled` counts the lines that were taken from each journal.
 
     `aliases` gives the key of each row that a sheet from an earlier release knows by another, and
     `earlier_keys` tells the migration how that release made its keys.
@@ -60,7 +60,7 @@ class AnswerStore(Struct):
     answers: list[Answer] = field(default_factory=list)
     handed_out: list[str] = field(default_factory=list)
     drawn: list[str] = field(default_factory=list)
-    reviewed: dict[str, str] = field(default_factory=dict)
+    reviewed: dict[str, list[str]] = field(default_factory=dict)
     journaled: dict[str, int] = field(default_factory=dict)
     aliases: dict[str, str] = field(default_factory=dict)
     earlier_keys: list[dict[str, Any]] = field(default_factory=list)
@@ -77,7 +77,7 @@ class AnswerStore(Struct):
         journals = read_journals(folder, store.journaled)
         for entry in sorted(chain(*journals.values()), key=attrgetter("at")):
             if entry.replaces is not None:
-                store.put_up(entry.key, entry.replaces)
+                store.reviewed.setdefault(entry.key, []).append(entry.replaces)
             store.drawn += [entry.key] * entry.drawn
             store.give({entry.key: entry.text}, entry.by, entry.at)
         for name, entries in journals.items():
@@ -95,12 +95,17 @@ class AnswerStore(Struct):
                 by_key[answer.key].append(answer)
         return dict(by_key)
 
+    def reviews(self, key: str) -> int:
+        return len(self.reviewed.get(key, []))
+
     def put_up(self, key: str, label: str) -> None:
-        """Put a row up for review. The label that was first doubted is the source's, and stays."""
-        if label and self.reviewed.get(key) == "":  # What an earlier review gave is in doubt now.
-            for each in self.answers:
-                each.in_review &= each.key != key
-        self.reviewed[key] = self.reviewed.get(key) or label
+        """Put a row up for review, unless it is up for this label or this is no given one."""
+        labels = self.reviewed.setdefault(key, [label])
+        labels += [label] * (label not in ("", labels[-1]))
+
+    def is_reviewed(self, given: list[Answer]) -> bool:
+        """Whether one of a row's answers is to its latest review."""
+        return any(0 < each.review == self.reviews(each.key) for each in given)
 
     def give(self, texts: Mapping[str, str], by: str, at: float | None = None) -> None:
         """Each answer replaces this person's earlier one. An empty one only takes that back."""
@@ -110,7 +115,7 @@ class AnswerStore(Struct):
                 if earlier.orphaned or (earlier.by == by and not earlier.from_sheet):
                     earlier.withdrawn = now(at)
             if text:
-                self.answers.append(Answer(key, text, by, now(at), in_review=key in self.reviewed))
+                self.answers.append(Answer(key, text, by, now(at), review=self.reviews(key)))
         self.handed_out = [key for key in self.handed_out if key not in texts]
 
     def take_in(self, lines: list[Answer]) -> list[Answer]:
@@ -123,13 +128,13 @@ class AnswerStore(Struct):
         for answer in (each for each in self.answers if each.from_sheet and not each.withdrawn):
             same = filled.pop((answer.by, answer.key, answer.text), None)
             if not same and answer.line:  # Under a sheet's new name, it is still the same answer.
-                renamed[answer.key, answer.text] = answer.in_review
+                renamed[answer.key, answer.text] = answer.review
             answer.line = same.line if same else None
             if not same and ((answer.by, answer.key) in present or texts[answer.key]):
                 answer.withdrawn = now()
                 lost += [answer] * (answer.text not in texts[answer.key])
         for line in filled.values():
-            line.in_review = renamed.get((line.key, line.text), line.key in self.reviewed)
+            line.review = renamed.get((line.key, line.text), self.reviews(line.key))
         self.answers += filled.values()
         return lost
 

@@ -40,8 +40,8 @@ def tally(
         return not is_blank(answer.text, source) and (key in spellings or not is_unsure(key))
 
     for row, given in answers.items():
-        if last_words := [each for each in given if each.in_review and is_sure(each)]:
-            given = last_words
+        if latest := max((each.review for each in given if is_sure(each)), default=0):
+            given = [each for each in given if each.review == latest]
             reviewed.add(row)
         names = set()
         for answer in filter(is_sure, given):

@@ -55,7 +55,7 @@ class Glance:
     def is_open(self, task: Task, key: str) -> bool:
         """Whether a row that was offered for a task may still be asked."""
         given = self.standing.get(key, [])
-        if any(each.in_review or task.kind != "review" for each in given):
+        if self.store.is_reviewed(given) if task.kind == "review" else given:
             return False
         return (key in self._hidden_keys) == (task.kind == "audit") and not self.gives_away(
             task, key
@@ -103,7 +103,7 @@ class Glance:
     def _own_inputs(self) -> object:
         hidden = set(self.hidden)
         own = (a for a in self.store.answers if not (a.from_sheet or a.key in hidden))
-        given = [(a.key, a.text, a.in_review) for a in own if not a.withdrawn]
+        given = [(a.key, a.text, a.review) for a in own if not a.withdrawn]
         return hash(tuple(given)), self.store.handed_out, self.folder.record.options
 
 

@@ -41,11 +41,19 @@ def review(folder: RunFolder, spread: Map, count: int | None, form: str | None) 
 
     doubts, standing = _doubts(fit), store.standing()
     is_doubted = np.isin(np.arange(len(predictions)), list(doubts))
-    reviewed = [key for key, given in standing.items() if any(each.in_review for each in given)]
-    # An answer that was given in a review may be doubted in its turn, but only once.
-    seen = np.where(
-        is_doubted, mask([key for key in reviewed if store.reviewed[key]]), mask(reviewed)
+    reviewed = find_rows(
+        predictions, [k for k, given in standing.items() if store.is_reviewed(given)]
     )
+    # A label that a review gave may be doubted in its turn, but one that it confirmed is not.
+    names, codes = fit.class_names, predictions["code"]
+    seen = mask(
+        [
+            k
+            for k, row in reviewed.items()
+            if row not in doubts or store.reviewed[k][-1] == names[codes[row]]
+        ]
+    )
+    seen[finished.settled] = True
     is_disputed = is_doubted & mask([each.key for each in store.answers[fit.answers :]])
     is_disputed[finished.settled] = False
     blank = mask(

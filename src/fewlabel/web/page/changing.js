@@ -2,7 +2,7 @@
 
 import { cardView } from "./card.js";
 import { h } from "./dom.js";
-import { picker } from "./picker.js";
+import { once, picker } from "./picker.js";
 import { session } from "./session.js";
 
 // `replaces` is the given label that the person sees, or "". `more` stands below the row.
@@ -22,4 +22,4 @@ export function change(card, { title, replaces, more = [], canTakeBack = false, 
   dialog.focus();
 }
 
-export const opener = (content, onclick) => h("button.plain", { onclick }, content);
+export const opener = (content, onclick) => h("button.plain", { onclick: once(onclick) }, content);

@@ -46,23 +46,24 @@ export function picker(choose, extras = []) {
   const list = h("ul.matches", { id, role: "listbox", hidden: true, onmousedown: (event) => event.preventDefault() });
   const field = h("input.name", {
     role: "combobox", "aria-controls": id, "aria-label": "A class's name", autocomplete: "off", spellcheck: "false",
-    oninput: () => suggest(0), onfocus: () => suggest(0), onblur: () => suggest(0),
+    oninput: () => suggest(), onfocus: () => suggest(), onblur: () => suggest(),
   });
   const isTyping = () => document.activeElement === field;
   let matches = [];
   let active = 0;
 
-  function suggest(place) {
+  // With nothing typed, no entry is marked until an arrow is pressed.
+  function suggest(place = field.value.trim() ? 0 : null) {
     const isWanted = isTyping() && (field.value.trim() || session.classes.length > MOST_BUTTONS);
     matches = isWanted ? matchesOf(field.value) : [];
-    active = (place + matches.length) % (matches.length || 1);
+    active = place === null ? -1 : (place + matches.length) % (matches.length || 1);
     const option = ({ name, isNew }, index) =>
       h("li", { id: `${id}-${index}`, role: "option", "aria-selected": `${index === active}`, onclick: () => pick(name) },
         isNew && h("span.tag", {}, "New class"), name);
     fill(list, matches.map(option)).hidden = !matches.length;
     list.children[active]?.scrollIntoView({ block: "nearest" });
     field.setAttribute("aria-expanded", !list.hidden);
-    field.setAttribute("aria-activedescendant", list.hidden ? "" : `${id}-${active}`);
+    field.setAttribute("aria-activedescendant", active < 0 || list.hidden ? "" : `${id}-${active}`);
     refresh();
   }
 
@@ -78,7 +79,7 @@ export function picker(choose, extras = []) {
   }
 
   function type({ key }) {
-    if (key === "Enter" && matches.length) pick(matches[active].name);
+    if (key === "Enter" && matches[active]) pick(matches[active].name);
     else if (key === "ArrowDown" || key === "ArrowUp") suggest(active + (key === "ArrowUp" ? -1 : 1));
     else if (key === "Escape") leave();
     else return false;
