@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
+import numpy as np
 import polars as pl
 
 from fewlabel.tables.table import RESULT_PREFIX, Table
@@ -20,10 +21,8 @@ class LabeledLines(Table):
 
     def __init__(self, header: bytes, starts: pl.Series) -> None:
         self.start, self.newline = header, "\r\n" if header.endswith(b"\r\n") else "\n"
-        super().__init__([None], starts.to_frame())
-
-    def _check_lengths(self) -> None:
-        """A line may be longer than a cell, and the cells were checked when they were labeled."""
+        # Every line is a record, and was checked when it was labeled.
+        self.header, self.cells, self.rows = [None], starts.to_frame(), np.arange(len(starts))
 
     def _write(self, path: Path, results: pl.DataFrame) -> None:
         own, names = self.start.rpartition(_FIRST_RESULT)[0], ",".join(results.columns)
@@ -55,6 +54,5 @@ def read_lines(path: Path, records: int, classes: Iterable[str]) -> LabeledLines
         if lines.shape == (records, 1):
             results = rf'(?:,[^,"]*){{{rest.count(b",") + 2}}}$'
             if lines[:, 0].str.contains(results).fill_null(False).all():
-                table = LabeledLines(header, lines[:, 0].str.replace(results, ""))
-                return table if len(table.rows) == records else None
+                return LabeledLines(header, lines[:, 0].str.replace(results, ""))
     return None
