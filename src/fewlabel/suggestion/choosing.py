@@ -124,14 +124,14 @@ def choose(
         chances = model.label_distributions_[:, class_position(find, model.classes_.tolist())]
         if not (chances.any() or labeled.all()):
             raise InputError("That class has no label, and no text matches its name. Label a row.")
-        chosen = _best(chances, taken, rows)
+        chosen = best_rows(chances, taken, rows)
         return Choice(chosen, np.zeros(len(chosen), bool))
     if find is not None:
         sought = _one_against_the_rest(y, labeled, find)
         if labeled.all():
             return Choice(np.arange(0), np.zeros(0, bool), Remaining(0, 0, 0))
         scores = hunt(model, X, sought, graph, rng).scores
-        chosen = _best(scores, taken, rows)
+        chosen = best_rows(scores, taken, rows)
         left = remaining(Bands.of(scores, sought, sampled))
         return Choice(chosen, np.zeros(len(chosen), bool), left)
     if taken.all():
@@ -153,7 +153,8 @@ def choose(
     return Choice(chosen, np.isin(chosen, pool.rows[pool.drawn]))
 
 
-def _best(scores: np.ndarray, taken: np.ndarray, count: int) -> np.ndarray:
+def best_rows(scores: np.ndarray, taken: np.ndarray, count: int) -> np.ndarray:
+    """The positions of the highest scores among the rows that are not `taken`."""
     free = np.flatnonzero(~taken)
     return free[np.argsort(-scores[free], kind="stable")[:count]]
 

@@ -23,7 +23,7 @@ class PictureFolder(Table):
     runs_formulas = True
 
     def __init__(self, path: Path, target: str) -> None:
-        files = _visible_files(path)
+        files = sorted(_visible_files(path))
         pictures = [file for file in files if _is_picture(file)]
         cells: dict[str, list] = {
             "picture": list(map(_as_cell, pictures)),
@@ -51,7 +51,7 @@ def holds_pictures(path: Path) -> bool:
 
 def _visible_files(path: Path) -> list[Path]:
     files = (file.relative_to(path) for file in path.rglob("*") if not file.is_dir())
-    return sorted(f for f in files if not any(p.startswith((".", "__MACOSX")) for p in f.parts))
+    return [f for f in files if not any(p.startswith((".", "__MACOSX")) for p in f.parts)]
 
 
 def _is_picture(file: Path) -> bool:

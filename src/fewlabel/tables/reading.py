@@ -8,8 +8,8 @@ from fewlabel.tables.table import Table
 
 _WORKBOOK, _PARQUET, _JSON = "an Excel workbook", "Parquet", "JSON Lines"
 _TEXT = "CSV or other text"
-_FORMATS = {".xlsx": _WORKBOOK, ".xlsm": _WORKBOOK, ".parquet": _PARQUET, ".pq": _PARQUET}
-_FORMATS |= dict.fromkeys((".jsonl", ".ndjson", ".json"), _JSON)
+FORMATS = {".xlsx": _WORKBOOK, ".xlsm": _WORKBOOK, ".parquet": _PARQUET, ".pq": _PARQUET}
+FORMATS |= dict.fromkeys((".jsonl", ".ndjson", ".json"), _JSON)
 _STARTS = {b"PK\x03\x04": _WORKBOOK, b"PAR1": _PARQUET, b'{"': _JSON}
 _UNREAD = {
     b"\xd0\xcf\x11\xe0": "is an old or password-protected workbook. Save it as plain .xlsx",
@@ -61,7 +61,7 @@ def _format(path: Path) -> str:
     for magic, problem in _UNREAD.items():
         if start.startswith(magic):
             raise InputError(f"{path} {problem}.")
-    named = _FORMATS.get(path.suffix.lower(), _TEXT)
+    named = FORMATS.get(path.suffix.lower(), _TEXT)
     found = next((kind for magic, kind in _STARTS.items() if start.startswith(magic)), None)
     if found == _PARQUET and start[4:5].isalnum() | (start[4:5] in b",;\t|"):
         found = None  # A column named PAR1.

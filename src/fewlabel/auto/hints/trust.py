@@ -14,6 +14,8 @@ from fewlabel.targets.listed import Names
 from fewlabel.targets.shares import estimate_shares
 
 _NAMES = "names"
+GUESSES = "guesses: "
+"""A column of guesses goes by this and its own name among the weights."""
 _JUDGES, _STEPS = 1000, 5
 _STRENGTHS = np.geomspace(0.05, 4, 24)
 _STRENGTH_PRIOR = log_softmax(2 * np.log(_STRENGTHS) - 2 * _STRENGTHS)
@@ -54,7 +56,7 @@ def learn_hints(
     settings, found = constants["hints"]({"always": 1.0}), []
     usual = np.log(_ODDS_OF_A_GUESS * (len(labels.classes) - 1))
     for name, guesses in match_guesses(encoder, names.spelled):
-        found.append(Hint(f"guesses: {name}", guesses.times(usual), settings["new in guesses"]))
+        found.append(Hint(GUESSES + name, guesses.times(usual), settings["new in guesses"]))
     # A vote on all classes finds the groups by itself, and gains most from the bare names.
     steps = 0 if labels.counts.all() else _STEPS
     if match := match_names(encoder, parts, names.in_words(), settings, steps):

@@ -110,7 +110,7 @@ def checks_of(audit: AuditRecord, fit: Fit, predictions: pl.DataFrame) -> Checks
 
 
 def read_predictions(folder: RunFolder) -> pl.DataFrame:
-    """With the rows' keys and ranks."""
+    """With the rows' keys and ranks. If there is no fit, `folder.fit` says so first."""
     file = folder.path / PREDICTIONS
     if folder.fit and not (file.exists() and digest(file) == folder.record.files.get(PREDICTIONS)):
         raise InputError(f"{file} is damaged or gone. Restore it, or run fewlabel label again.")

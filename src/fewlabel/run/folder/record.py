@@ -197,3 +197,8 @@ class Record(Struct):
     @property
     def open_audit(self) -> AuditRecord | None:
         return next((each for each in self.audits if each.state == "open"), None)
+
+    @property
+    def withheld(self) -> list[str]:
+        """The keys of the open audit's rows, whose answers count for nothing else yet."""
+        return self.open_audit.keys if self.open_audit else []

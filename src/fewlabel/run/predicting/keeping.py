@@ -16,7 +16,7 @@ from fewlabel.run.folder.predictions import fingerprint, order_digest, ranked, w
 from fewlabel.run.folder.record import Fit, Piece, StoredClass, Watched
 from fewlabel.run.opening import Claim, in_folder, read_record
 from fewlabel.run.options import MODELS
-from fewlabel.run.predicting.pieces import Job, Predicted
+from fewlabel.run.predicting.pieces import Job, Predicted, add_classes
 from fewlabel.run.results import Prediction
 from fewlabel.run.source.keys import Identity, with_copies
 from fewlabel.run.source.pieces import output_suffix
@@ -84,10 +84,7 @@ def _as_fit(
     known = {class_key(each.name, source.keep_case): each for each in model_fit.classes}
     frames = []
     for piece in pieces:
-        keys = [class_key(name, source.keep_case) for name in piece.classes]
-        for key, name in zip(keys, piece.classes, strict=True):
-            known.setdefault(key, StoredClass(name, 0, 0))
-        codes = pl.Series("code", list(map(list(known).index, keys)), pl.Int16)
+        codes = pl.Series("code", add_classes(known, piece.classes, source), pl.Int16)
         frames.append(piece.predictions.with_columns(codes.gather(piece.predictions["code"])))
     predictions = with_copies(pl.concat(frames).with_columns(labeled="given")).drop("labeled")
     predictions = ranked(predictions, source.seed)

@@ -76,10 +76,7 @@ def predict_piece(name: str, sampled: int, job: Job) -> Predicted | None:
     if table.has(source.target):
         target = table.find(source.target)
         labels = read_target(label_texts(table.records[target]), source)[0]
-        own = [class_key(each, source.keep_case) for each in labels.classes]
-        for key, spelled in zip(own, labels.classes, strict=True):
-            known.setdefault(key, StoredClass(spelled, 0, 0))
-        given = np.array([*map(list(known).index, own), -1])[labels.codes]
+        given = np.array([*add_classes(known, labels.classes.tolist(), source), -1])[labels.codes]
     records = table.plain_records if job.fit.lists_as_text else table.records
     predictions = as_predictions(job.model.predict_proba(records), given, job.probabilities)
 
@@ -96,6 +93,14 @@ def predict_piece(name: str, sampled: int, job: Job) -> Predicted | None:
     predictions = predictions.hstack(digests(table.records, Identity(tuple(columns), is_id=False)))
     classes, notes = [each.name for each in known.values()], list(_new_values(encoder, records))
     return Predicted(name, sha256, columns, classes, predictions, sample, table.notes + notes)
+
+
+def add_classes(known: dict[str, StoredClass], names: list[str], source: Source) -> list[int]:
+    """The code of each name among the `known` classes, to which the new ones are added."""
+    keys = [class_key(name, source.keep_case) for name in names]
+    for key, name in zip(keys, names, strict=True):
+        known.setdefault(key, StoredClass(name, 0, 0))
+    return list(map(list(known).index, keys))
 
 
 @lru_cache(maxsize=1)

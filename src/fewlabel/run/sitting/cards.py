@@ -6,11 +6,11 @@ from dataclasses import dataclass
 import polars as pl
 
 from fewlabel.features.parsing.pictures import Pictures, Source, picture_columns
+from fewlabel.run.steps.review import LABEL, WHY
 from fewlabel.tables import KEY, RESULT_PREFIX
 from fewlabel.tables.forms import shown
 from fewlabel.tables.picture_folder import DIGEST
 
-_LABEL, _WHY = f"{RESULT_PREFIX}label", f"{RESULT_PREFIX}why"
 _SENTENCE = 40
 """A longer cell is shown as text to read, and a shorter one as a fact beside its name."""
 
@@ -58,6 +58,6 @@ def cards_of(rows: pl.DataFrame, uses: dict[str, str]) -> list[Card]:
             )
 
     return [
-        Card(row[KEY], list(cells(number, row)), row.get(_LABEL), row.get(_WHY))
+        Card(row[KEY], list(cells(number, row)), row.get(LABEL), row.get(WHY))
         for number, row in enumerate(rows.iter_rows(named=True))
     ]

@@ -76,8 +76,7 @@ class Glance:
     @property
     def hidden(self) -> list[str]:
         """The keys of the rows whose predictions no one may see."""
-        audit = self.folder.record.open_audit
-        return audit.keys if audit else []
+        return self.folder.record.withheld
 
     @property
     def is_frozen(self) -> bool:

@@ -1,4 +1,4 @@
-"""The steps that a sitting adds to a run. Each gives rows to ask about, or refreshes the output."""
+"""The steps that a sitting adds to a run. Each gives rows to ask about."""
 
 from collections.abc import Collection
 from dataclasses import dataclass, field, replace
@@ -54,9 +54,9 @@ def to_label(
     with_fit: bool,
 ) -> Offer:
     """Rows other than those that people are `showing`. With no fit, they are typical ones."""
-    audit, answers = folder.record.open_audit, read_answers(folder)
+    answers = read_answers(folder)
     store, standing = answers.store, answers.store.standing()
-    withheld = [*(audit.keys if audit else []), *(key for key in showing if key not in standing)]
+    withheld = [*folder.record.withheld, *(key for key in showing if key not in standing)]
     most = _SAMPLE_ROWS if find is None else None
     problem = read_problem(folder, answers, spread, withheld, most)
     seen, data = problem if with_fit else _as_one_class(problem), problem.data

@@ -198,9 +198,8 @@ class Sitting:
         self._sources.add(folder.record.source_sha256)
         if len(self._sources) > 1:
             self._notes.insert(0, f"{folder.source.path.name} has changed, and was read again.")
-        answered = (
-            given[-1].text for given in self._now().standing.values()
-        )  # Newer than the fit.
+        # Answers that are newer than the fit may name classes that it lacks.
+        answered = (given[-1].text for given in self._now().standing.values())
         known = [*standing.counts, *(text for text in answered if not is_unsure(text))]
         self._learn_classes(known)
         self._progress.write(folder.path)

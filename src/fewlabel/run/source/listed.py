@@ -11,9 +11,9 @@ from fewlabel.run.source.keys import as_text
 from fewlabel.run.source.target import class_key
 from fewlabel.tables import read_table
 from fewlabel.tables.decoding import decode
+from fewlabel.tables.reading import FORMATS
 from fewlabel.tables.records import HEAD_ROWS
 
-_TABLES = ".xlsx", ".xlsm", ".parquet", ".pq", ".jsonl", ".ndjson", ".json"
 _DESCRIBING = "description", "keywords"
 _HEADING = "class|klasse|label|[ck]ategor(y|ie)|topic|name"
 _FORMS = "Write one name a line, or a table with the columns name and description."
@@ -36,7 +36,7 @@ def read_listed(source: Source) -> dict[str, str]:
 def _read(file: Path, target: str) -> Iterable[tuple[str, str]]:
     if not file.is_file():
         raise InputError(f"{file} does not exist. Check the path.")
-    if file.suffix.lower() not in _TABLES:
+    if file.suffix.lower() not in FORMATS:
         lines = [line.strip() for line in decode(file, None).utf8.decode().splitlines()]
         lines = list(filter(None, lines))
         rows = [[cell.strip(' "').lower() for cell in re.split(r"[,;\t]", each)] for each in lines]

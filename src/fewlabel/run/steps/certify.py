@@ -11,7 +11,6 @@ from fewlabel.run.folder.predictions import order_digest, read_predictions, rows
 from fewlabel.run.folder.record import AuditRecord, Outcome, StoredMistake
 from fewlabel.run.results import Guarantee
 from fewlabel.run.steps.finishing import Finished
-from fewlabel.run.telling.reporting import write_report
 from fewlabel.run.telling.summing import guarantee_of
 from fewlabel.run.workers import Map
 
@@ -51,8 +50,6 @@ def certify(folder: RunFolder, spread: Map, max_error: float | None) -> Guarante
     finished = Finished.of(folder, predictions, answers)
     with folder.changing() as draft:
         finished.write(folder, draft, spread)
-        answers.store.write(draft)
-        write_report(folder, draft, predictions)
     guarantee = guarantee_of(folder)
     assert guarantee
     return guarantee

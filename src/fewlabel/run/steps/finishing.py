@@ -6,6 +6,7 @@ from pathlib import Path
 import polars as pl
 
 from fewlabel.run.answers.sheets import Answers, read_answers
+from fewlabel.run.answers.store import AnswerStore
 from fewlabel.run.answers.tally import tally
 from fewlabel.run.folder.folder import RunFolder
 from fewlabel.run.folder.frozen import FrozenPiece, frozen_pieces
@@ -23,6 +24,7 @@ class Finished:
     `settled` has the rows on which the later answers are sure and agree.
     """
 
+    store: AnswerStore
     naming: Naming
     predictions: pl.DataFrame
     results: pl.DataFrame
@@ -33,13 +35,14 @@ class Finished:
     @classmethod
     def of(cls, folder: RunFolder, predictions: pl.DataFrame, answers: Answers) -> "Finished":
         """An answer can only mend a prediction, so the rows that were accepted stay so."""
-        fit, record, standing = folder.fit, folder.record, answers.store.standing()
+        fit, record, store = folder.fit, folder.record, answers.store
+        standing = store.standing()
         # The fit has placed the earlier answers already, in the source as it then was.
-        keys = {each.key for each in answers.store.answers[fit.answers :]}
+        keys = {each.key for each in store.answers[fit.answers :]}
         keys |= set(record.audit.keys if record.audit else ())
-        keys -= set(record.open_audit.keys if record.open_audit else ())
+        keys -= set(record.withheld)
         rows = find_rows(predictions, [key for key in standing if key in keys])
-        given, codes, doubted = predictions["given"], predictions["code"], answers.store.reviewed
+        given, codes, doubted = predictions["given"], predictions["code"], store.reviewed
         later = {k: standing[k] for k, row in rows.items() if not given[row] or k in doubted}
         tallied = tally(later, fit.class_names, folder.fitted_source)
         folder.notes += tallied.notes
@@ -58,7 +61,7 @@ class Finished:
             results = results.with_columns(accepted=pl.col("given") | covered)
         corrected = sum(given[row] for row in labels)
         settled = [rows[key] for key in tallied.labels]
-        return cls(naming, predictions, results, len(labels) - corrected, corrected, settled)
+        return cls(store, naming, predictions, results, len(labels) - corrected, corrected, settled)
 
     @property
     def open_rows(self) -> pl.Series:
@@ -66,6 +69,7 @@ class Finished:
         return ~self.results.get_column("accepted", default=self.results["given"])
 
     def write(self, folder: RunFolder, draft: Path, spread: Map) -> None:
+        """Write the labeled files, the answers that went into them, and the report."""
         results, pieces = self.results, frozen_pieces(folder, self.results)
         if (outcome := folder.record.guarantee) and (audit := folder.record.audit):
             names = [each.name for each in self.naming.classes]
@@ -74,6 +78,8 @@ class Finished:
             outcome.open_rows = int(self.open_rows.sum())
         calls = [(piece, self.naming, results[piece.rows], draft.resolve()) for piece in pieces]
         spread(FrozenPiece.write, calls)
+        self.store.write(draft)
+        write_report(folder, draft, self.predictions)
 
 
 def finish(folder: RunFolder, spread: Map) -> None:
@@ -81,5 +87,3 @@ def finish(folder: RunFolder, spread: Map) -> None:
     predictions, answers = read_predictions(folder), read_answers(folder)
     with folder.changing() as draft:
         Finished.of(folder, predictions, answers).write(folder, draft, spread)
-        answers.store.write(draft)
-        write_report(folder, draft, predictions)

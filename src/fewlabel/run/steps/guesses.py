@@ -4,13 +4,13 @@ from collections.abc import Iterator, Mapping
 
 import polars as pl
 
+from fewlabel.auto.hints.trust import GUESSES
 from fewlabel.errors import listing
 from fewlabel.features.encoders.words import as_category
 from fewlabel.run.phrasing import for_shell
 from fewlabel.run.problem import Problem
 from fewlabel.run.source.keys import as_text
 
-_PREFIX = "guesses: "
 _SURPRISING_AGREEMENT = 15
 """Guesses that are 80% right agree with so many labels in a row less than one time in twenty."""
 
@@ -18,7 +18,7 @@ _SURPRISING_AGREEMENT = 15
 def guess_notes(problem: Problem, weights: Mapping[str, float]) -> Iterator[str]:
     cells, labels = problem.data.cells, problem.labels
     classes = as_category(pl.Series(labels.classes.tolist(), dtype=pl.String))
-    for name in (each for each in cells.columns if _PREFIX + each in weights):
+    for name in (each for each in cells.columns if GUESSES + each in weights):
         guesses = as_category(texts := as_text(cells[name]))
         others = texts.filter(~guesses.is_in(classes.implode()) & (texts != ""))
         unmatched = f" These values name no class: {listing(others.unique().sort(), 3)}."

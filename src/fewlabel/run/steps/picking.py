@@ -19,7 +19,7 @@ from fewlabel.run.remembering import Remembering
 from fewlabel.run.source.pieces import open_piece
 from fewlabel.run.source.target import check_classes, class_key
 from fewlabel.run.workers import Map
-from fewlabel.suggestion.choosing import choose, hunt
+from fewlabel.suggestion.choosing import best_rows, choose, hunt
 from fewlabel.suggestion.remaining import Bands, Remaining, remaining
 from fewlabel.targets.labels import Labels
 from fewlabel.targets.names import class_position
@@ -99,6 +99,6 @@ def _search(source: Source, ranker: Callable, count: int, name: str, free: np.nd
     if len(records) != len(free):
         raise InputError(f"{name} changed during the run. Run again once it is written.")
     with lenient():  # The hunt has learned from only a sample of this table's cells.
-        scores, rows = ranker(records), np.flatnonzero(free)
-    best = rows[np.argsort(-scores[rows], kind="stable")[:count]]
+        scores = ranker(records)
+    best = best_rows(scores, ~free, count)
     return _Searched(scores, best, records[best])

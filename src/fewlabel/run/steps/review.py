@@ -12,7 +12,6 @@ from fewlabel.run.folder.predictions import find_rows, read_predictions
 from fewlabel.run.folder.record import Fit
 from fewlabel.run.results import Review
 from fewlabel.run.steps.finishing import Finished
-from fewlabel.run.telling.reporting import write_report
 from fewlabel.run.telling.summing import summary_of
 from fewlabel.run.workers import Map
 from fewlabel.tables import KEY, RESULT_PREFIX
@@ -20,7 +19,7 @@ from fewlabel.tables import KEY, RESULT_PREFIX
 MOST_ROWS = 10_000
 UNAUDITED_ROWS = 100
 """Before an audit no row is accepted, and all would be too many."""
-_LABEL, _WHY = f"{RESULT_PREFIX}label", f"{RESULT_PREFIX}why"
+LABEL, WHY = f"{RESULT_PREFIX}label", f"{RESULT_PREFIX}why"
 
 
 @dataclass(frozen=True)
@@ -46,13 +45,9 @@ def review(folder: RunFolder, spread: Map, count: int | None, form: str | None) 
     )
     # A label that a review gave may be doubted in its turn, but one that it confirmed is not.
     names, codes = fit.class_names, predictions["code"]
-    seen = mask(
-        [
-            k
-            for k, row in reviewed.items()
-            if row not in doubts or store.reviewed[k][-1] == names[codes[row]]
-        ]
-    )
+    seen = np.zeros(len(predictions), bool)
+    for key, row in reviewed.items():
+        seen[row] |= row not in doubts or store.reviewed[key][-1] == names[codes[row]]
     seen[finished.settled] = True
     is_disputed = is_doubted & mask([each.key for each in store.answers[fit.answers :]])
     is_disputed[finished.settled] = False
@@ -63,7 +58,7 @@ def review(folder: RunFolder, spread: Map, count: int | None, form: str | None) 
     ranks = np.where(is_open, predictions["rank"], -1)
     wanted = np.r_[list(doubts), np.argsort(-ranks)[: is_open.sum()]].astype(int)
     wanted = wanted[~seen[wanted]]
-    elsewhere = blank | mask(record.open_audit.keys if record.open_audit else [])
+    elsewhere = blank | mask(record.withheld)
     free = wanted[~elsewhere[wanted]]
     most = MOST_ROWS if record.guarantee else len(doubts) + UNAUDITED_ROWS
     # Taking in a sheet that is half filled must not write another beside it.
@@ -72,7 +67,7 @@ def review(folder: RunFolder, spread: Map, count: int | None, form: str | None) 
     cells, sheet = frozen_cells(folder, predictions, chosen, spread), None
     keys = store.rows.add(fit.identity, predictions, chosen.tolist(), cells)
     rows = _beside(folder, predictions[chosen], [doubts.get(row) for row in chosen], keys)
-    for key, row, label in zip(keys, chosen, rows[_LABEL], strict=True):
+    for key, row, label in zip(keys, chosen, rows[LABEL], strict=True):
         store.put_up(key, label if row in doubts else "")
     rows = rows.hstack(cells).with_columns(pl.Series(KEY, keys, pl.String))
     with folder.changing() as draft:
@@ -80,8 +75,6 @@ def review(folder: RunFolder, spread: Map, count: int | None, form: str | None) 
             sheet = next_sheet(folder, store, "review", form)
             write_sheet(draft / sheet, rows, record.target, fit.class_names)
         finished.write(folder, draft, spread)
-        store.write(draft)
-        write_report(folder, draft, predictions)
     result = Review(
         sheet=sheet and str(folder.path / sheet),
         rows=len(chosen),
@@ -118,4 +111,4 @@ def _beside(
         else (None if key in blind else names[code], why)
         for code, other, key in zip(chosen["code"], likelier, keys, strict=True)
     ]
-    return pl.DataFrame(rows, {_LABEL: pl.String, _WHY: pl.String}, orient="row")
+    return pl.DataFrame(rows, {LABEL: pl.String, WHY: pl.String}, orient="row")

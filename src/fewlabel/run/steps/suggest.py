@@ -27,8 +27,8 @@ def suggest(
 ) -> Suggested:
     """The rows go on a sheet too if it has a `form`."""
     # An open audit's rows count as asked, but its answers teach nothing yet.
-    audit, answers, source = folder.record.open_audit, read_answers(folder), folder.source
-    problem = read_problem(folder, answers, spread, withheld=audit.keys if audit else [])
+    answers, source = read_answers(folder), folder.source
+    problem = read_problem(folder, answers, spread, withheld=folder.record.withheld)
     data, labels, notes, store = problem.data, problem.labels, problem.notes, answers.store
     if not data.columns.target and folder.is_new:
         notes.append(problem.new_target_note)

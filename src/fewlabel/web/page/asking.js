@@ -7,7 +7,7 @@ import { outbox } from "./server.js";
 import { session } from "./session.js";
 
 // `heading` and `ending` draw what stands above a row, and what stands in its place at the end.
-export function asking(task, { heading = () => [], ending }) {
+export function asking(task, { heading, ending }) {
   const [top, place, last] = [h("div.heading"), h("div.place", { tabindex: 0 }), h("p.last", { "aria-live": "polite" })];
   const undoButton = h("button", { onclick: undo }, h("kbd", {}, "⌫"), "Undo");
   const confirmButton = h("button", { onclick: once(() => give(current.label)) }, h("kbd", {}, "↵"), "Confirm");

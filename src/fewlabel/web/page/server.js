@@ -8,7 +8,7 @@ export class Gone extends Error {}
 
 export const address = (name, more = {}) => `${name}${QUERY}&${new URLSearchParams(more)}`;
 
-export async function request(name, options) {
+async function request(name, options) {
   let response;
   try {
     response = await fetch(address(name), options);

@@ -29,7 +29,6 @@ export const session = {
 
   listen(listener) {
     listeners.add(listener);
-    return () => listeners.delete(listener);
   },
 
   // `replaces` is the label that the person saw, if this answer is to have the last word.
