@@ -99,7 +99,7 @@ def measure(probabilities, truth):
 
 def line(name, figures):
     forms = [".1%", ".1%", ".2f", ".2f", ".2f", ".1%", ".2f"]
-    return [name, *map(format, figures, forms)]
+    return [name, *map(format, figures, forms, strict=True)]
 
 
 if __name__ == "__main__":

@@ -40,7 +40,7 @@ def measure(path, labelings, seeds):
     X = vectors if vectors.shape[1] else table.matrix()
     model, found = AutoClassifier(warm_start=True, random_state=0), []
     for y in (y for seed in range(seeds) for y in labelings(model, table, seed)):
-        hidden, peer = np.isnan(y), LogisticRegression(C=10, class_weight="balanced")
+        hidden, peer = np.isnan(y), LogisticRegression(alpha=0.1, class_weight="balanced")
         truth, ours = table.truth[hidden], model.fit(table.frame, y).transduction_[hidden]
         theirs = peer.fit(X[~hidden], y[~hidden]).predict(X[hidden])
         counted = model.label_distributions_[:, 1].sum() / table.truth.sum()

@@ -26,7 +26,7 @@ def errors(frame, truth, n_labels):
     )
     found = []
     for y in (hide_labels(truth, n_labels, random_state=seed) for seed in SEEDS):
-        logistic = LogisticRegression(C=10, class_weight="balanced")
+        logistic = LogisticRegression(alpha=0.1, class_weight="balanced")
         self_training = SelfTrainingClassifier(LogisticRegression())
         labelings = (
             AutoClassifier(random_state=0).fit_predict(frame, y),

@@ -16,7 +16,7 @@ def errors():
     X, truth = load_digits(return_X_y=True)
     X, y = X / 16, hide_labels(truth, 100, random_state=0)
     hidden = np.isnan(y)
-    learner = LogisticRegression(C=10, tol=1e-6, max_iter=1000)
+    learner = LogisticRegression(alpha=0.1, tol=1e-6, max_iter=1000)
     probabilities = learner.fit(X[~hidden], y[~hidden]).predict_proba(X)
 
     # A soft label is a copy of the row in each class, weighed by that class's probability.

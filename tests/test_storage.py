@@ -93,7 +93,7 @@ def test_the_default_stores_nothing_of_scikit_learn(path):
     assert b"Tree" not in ZipFile(path).read("model.json")
 
 
-@pytest.mark.parametrize("inner", [LogisticRegression(C=3), RandomForestClassifier(5)])
+@pytest.mark.parametrize("inner", [LogisticRegression(alpha=0.3), RandomForestClassifier(5)])
 @pytest.mark.parametrize("classes", [2, 3])
 def test_wrapped_classifiers_become_plain_arrays(path, inner, classes):
     frame = pd.DataFrame(X, columns=list("abcd"))

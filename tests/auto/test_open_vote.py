@@ -50,7 +50,7 @@ def test_our_own_methods_join_and_are_saved_with_the_vote(tmp_path):
     extras = [
         GraphClassifier(class_shares={"a": 0.3}),
         LogisticRegression(),
-        LogisticRegression(C=9),
+        LogisticRegression(alpha=0.1),
     ]
     model = AutoClassifier(extra_members=extras, random_state=0).fit(pl.DataFrame(X), names)
     save(model, tmp_path / "model")

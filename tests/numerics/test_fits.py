@@ -14,7 +14,7 @@ def test_weighted_logistic_regression_equals_scikit_learn():
     X, y = make_blobs(120, 4, centers=3, cluster_std=6, random_state=0)
     weights, labels = np.array([0.2, 1, 5]), Labels(np.arange(3), y)
     ours = fit_logistic(X, labels, 0.5, class_weights=weights, tol=1e-12)
-    peer = LogisticRegression(C=0.5, tol=1e-10, max_iter=1000).fit(X, y, weights[y])
+    peer = LogisticRegression(alpha=2, tol=1e-10, max_iter=1000).fit(X, y, weights[y])
     assert_allclose(Softmax(ours)(X), peer.predict_proba(X), atol=1e-4)
     assert not fit_logistic(X, labels, max_iter=2).converged
 

@@ -26,7 +26,7 @@ class Checks:
     aimed: int | None = None
 
     @classmethod
-    def even(cls, rows: np.ndarray, population: int) -> "Checks":
+    def even(cls, rows: np.ndarray, population: int) -> Checks:
         return cls(rows, np.full(len(rows), population / len(rows)), np.ones(len(rows), bool))
 
 
@@ -44,7 +44,7 @@ class Aim:
     uniform: int
 
     @classmethod
-    def of(cls, predictions: Chances, code: int, rows: int, least: int) -> "Aim":
+    def of(cls, predictions: Chances, code: int, rows: int, least: int) -> Aim:
         """At least `least` of the rows are uniform.
 
         This is Neyman's allocation, but with no stratum taken to be free of surprises, since the

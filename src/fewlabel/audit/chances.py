@@ -19,7 +19,7 @@ class Chances:
     n_classes: int
 
     @classmethod
-    def of(cls, probabilities: np.ndarray) -> "Chances":
+    def of(cls, probabilities: np.ndarray) -> Chances:
         left, n_classes = probabilities.astype(np.float32), probabilities.shape[1]
         rows, codes, values = np.arange(len(left)), [probabilities.argmax(axis=1)], []
         while True:
@@ -32,14 +32,14 @@ class Chances:
     def __len__(self) -> int:
         return len(self.codes)
 
-    def __getitem__(self, rows: np.ndarray) -> "Chances":
+    def __getitem__(self, rows: np.ndarray) -> Chances:
         return Chances(self.codes[rows], self.values[rows], self.n_classes)
 
     @property
     def predicted(self) -> np.ndarray:
         return self.codes[:, 0]
 
-    def with_error(self, error: float) -> "Chances":
+    def with_error(self, error: float) -> Chances:
         """With every row's doubt scaled, so that the mean doubt is `error`."""
         doubts = np.maximum(1 - self.values[:, 0], 1e-6)
         factors = np.minimum(error / doubts.mean(), (1 - 1 / self.n_classes) / doubts)

@@ -34,7 +34,7 @@ class Figures:
     high: np.ndarray
 
     @classmethod
-    def within(cls, value: np.ndarray, low: np.ndarray, high: np.ndarray) -> "Figures":
+    def within(cls, value: np.ndarray, low: np.ndarray, high: np.ndarray) -> Figures:
         return cls(value.clip(low, high), low, high)
 
 

@@ -26,7 +26,7 @@ class Alone:
     probabilities: np.ndarray
 
     @classmethod
-    def of(cls, labeled: Parts, labels: Labels, may_be_words: bool, seed: int) -> "Alone":
+    def of(cls, labeled: Parts, labels: Labels, may_be_words: bool, seed: int) -> Alone:
         """Even the columns' scales are learned from the labeled rows only."""
         task = Task(Representation(labeled, may_be_words, seed), labels)
         rows, truth = task.anchors[task.judges], labels.codes[task.anchors[task.judges]]

@@ -27,7 +27,7 @@ class Table:
     def inputs(self, signs: Mapping[str, Any]) -> Any:
         return np.stack([np.asarray(signs[name], dtype=np.float32) for name in self.columns])
 
-    def of(self, names: Iterable[str], otherwise: str) -> "Table":
+    def of(self, names: Iterable[str], otherwise: str) -> Table:
         """These rows. One that the table lacks gets the values of the row `otherwise`."""
         names = tuple(names)
         rows = [self.rows.index(name if name in self.rows else otherwise) for name in names]

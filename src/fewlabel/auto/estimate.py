@@ -36,7 +36,7 @@ class HeldOut:
     slip_share: float
 
     @classmethod
-    def of(cls, logits: np.ndarray, truth: np.ndarray) -> "HeldOut":
+    def of(cls, logits: np.ndarray, truth: np.ndarray) -> HeldOut:
         logits = below_peak(logits)
         own = softmax(_TEMPERATURES[:, None, None] * logits)[:, np.arange(len(truth)), truth]
         slipped = _SLIPS[:, None, None] * (1 - own) / (logits.shape[1] - 1)
@@ -77,14 +77,14 @@ class Estimate:
         chances = softmax(self.logits(weighing))
         return float(np.mean(chances.max(axis=1) - chances[np.arange(len(classes)), classes]))
 
-    def at_least(self, error: float, weighing: Weighing) -> "Estimate":
+    def at_least(self, error: float, weighing: Weighing) -> Estimate:
         if error <= self.error:
             return self
         low, high = moved((self.low, self.high), self.error, error)
         temperature = _temperature_for(weighing.open, error)
         return replace(self, error=error, low=low, high=high, temperature=temperature)
 
-    def raised(self, by: float) -> "Estimate":
+    def raised(self, by: float) -> Estimate:
         error, low, high = (min(1.0, each + by) for each in (self.error, self.low, self.high))
         return replace(self, error=error, low=low * (self.low > 0), high=high)
 

@@ -56,7 +56,7 @@ class Evidence:
     expected: np.ndarray
     placement: np.ndarray
 
-    def of(self, members: Sequence[int] | np.ndarray) -> "Evidence":
+    def of(self, members: Sequence[int] | np.ndarray) -> Evidence:
         chosen = {name: getattr(self, name)[members] for name in _PER_MEMBER}
         return replace(self, members=[self.members[each] for each in members], **chosen)
 

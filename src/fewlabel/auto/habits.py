@@ -38,7 +38,7 @@ class Separation:
     noise: Any
 
     @classmethod
-    def of(cls, judged: Any, one_hot: Any) -> "Separation":
+    def of(cls, judged: Any, one_hot: Any) -> Separation:
         """For one member's scores, or for each of several. A few made-up rows steady both."""
         count, spread = max(1, len(one_hot)), 1 - 1 / one_hot.shape[1]
         truth, scores = (

@@ -20,7 +20,7 @@ class Known:
     stated: np.ndarray
     sampled: np.ndarray
 
-    def among(self, classes: np.ndarray, share: float) -> "Known":
+    def among(self, classes: np.ndarray, share: float) -> Known:
         """For a vote on some of the classes, which together have this share of the table."""
         stated = self.stated[classes]
         whole = max(share, 1.01 * np.nansum(stated)) if np.isnan(stated).any() else stated.sum()

@@ -4,7 +4,6 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from enum import Enum, auto
 from functools import cached_property
-from typing import TypeAlias
 
 import numpy as np
 
@@ -15,7 +14,7 @@ from fewlabel.representation.views import View
 from fewlabel.targets.labels import Labels
 from fewlabel.targets.shares import estimate_shares
 
-Scorer: TypeAlias = Callable[[Matrix], np.ndarray]
+type Scorer = Callable[[Matrix], np.ndarray]
 """From the rows of a view to a score for each class."""
 
 FOLDS = 5

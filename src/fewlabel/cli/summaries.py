@@ -1,7 +1,5 @@
 """Each step's result, in a few lines."""
 
-from __future__ import annotations
-
 import shlex
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -191,4 +189,6 @@ def _table(header: Sequence[str], rows: Sequence[Sequence[str]]) -> Iterator[str
     widths = [max(map(len, column)) for column in zip(header, *rows, strict=False)]
     yield ""
     for first, *others in [header, *rows]:
-        yield "  ".join(["", first.ljust(widths[0]), *map(str.rjust, others, widths[1:])])
+        yield "  ".join(
+            ["", first.ljust(widths[0]), *map(str.rjust, others, widths[1:], strict=True)]
+        )

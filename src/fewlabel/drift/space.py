@@ -78,7 +78,7 @@ class Space:
     vectors: list[np.ndarray]
 
     @classmethod
-    def of(cls, X: Matrix, spans: list[Span]) -> "Space":
+    def of(cls, X: Matrix, spans: list[Span]) -> Space:
         own = [(span.kind, common_features(X, span)) for span in spans]
         plain = [(kind, each) for kind, features in own for each in features]
         plain = [(kind, each) for kind, each in plain if kind is not Kind.VECTORS]

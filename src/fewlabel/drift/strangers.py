@@ -23,7 +23,7 @@ class Strangers:
     limit: float
 
     @classmethod
-    def of(cls, reference: Matrix, spans: list[Span]) -> "Strangers":
+    def of(cls, reference: Matrix, spans: list[Span]) -> Strangers:
         points = (space := Space.of(reference, spans))(reference)
         # The quick search drops directions of wide rows, and a new kind of row may lie along those.
         index = build_index(points, exact=points.shape[1] > _NARROW)

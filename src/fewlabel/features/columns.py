@@ -1,7 +1,7 @@
 """The kinds of column, and how each becomes numbers."""
 
 from dataclasses import dataclass
-from typing import Any, ClassVar, Literal, TypeAlias
+from typing import Any, ClassVar, Literal
 
 import numpy as np
 import polars as pl
@@ -16,7 +16,7 @@ from fewlabel.features.parsing.numbers import LIMIT, either_way, parse_numbers, 
 from fewlabel.features.parsing.vectors import parse_vectors
 from fewlabel.features.strictness import FEW_ROWS, Seen
 
-Blocks: TypeAlias = dict[Literal["columns", "vectors", "words"], Any]
+type Blocks = dict[Literal["columns", "vectors", "words"], Any]
 """What a column adds to each of the table's `Parts`: matrices with a row for each cell."""
 
 COMMON_VALUES = 200

@@ -45,7 +45,7 @@ class Parts:
     def __len__(self) -> int:
         return len(self.vectors)
 
-    def __getitem__(self, rows: Any) -> "Parts":
+    def __getitem__(self, rows: Any) -> Parts:
         return Parts(self.columns[rows], self.vectors[rows], self.words[rows])
 
 

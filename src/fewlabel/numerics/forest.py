@@ -46,7 +46,7 @@ class Forest:
             raise ValueError("The forest's nodes do not form trees.")
 
     @classmethod
-    def of(cls, fitted: Sequence[Any], n_classes: int) -> "Forest":
+    def of(cls, fitted: Sequence[Any], n_classes: int) -> Forest:
         """From trees grown on the class codes 0 to `n_classes` − 1."""
         trees = [each.tree_ for each in fitted]
         roots = np.cumsum([0, *(tree.node_count for tree in trees)])[:-1]

@@ -3,7 +3,6 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
-from typing import TypeAlias
 
 import numpy as np
 from scipy.optimize import minimize
@@ -13,7 +12,7 @@ from fewlabel.numerics.matrix import Matrix
 from fewlabel.process import one_blas_thread
 from fewlabel.targets.labels import Labels
 
-Loss: TypeAlias = Callable[[np.ndarray], tuple[float, np.ndarray]]
+type Loss = Callable[[np.ndarray], tuple[float, np.ndarray]]
 """From the scores of all rows to their total loss and its gradient."""
 
 
@@ -27,7 +26,7 @@ class Linear:
     converged: bool = True
 
     @classmethod
-    def zeros(cls, n_columns: int, n_scores: int) -> "Linear":
+    def zeros(cls, n_columns: int, n_scores: int) -> Linear:
         return cls(np.zeros((n_columns, n_scores)), np.zeros(n_scores))
 
     def __call__(self, X: Matrix) -> np.ndarray:

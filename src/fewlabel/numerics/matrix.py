@@ -1,11 +1,11 @@
 """Small operations that work alike on dense and sparse matrices."""
 
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 from scipy import sparse
 
-Matrix: TypeAlias = Any
+type Matrix = Any
 """A dense array or a CSR array of floats, with a row for each row of the table."""
 
 DENSE_CELLS = 50_000_000

@@ -9,18 +9,16 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache, wraps
 from threading import current_thread
-from typing import Any, TypeVar
+from typing import Any
 
 from joblib import cpu_count
 
 from fewlabel.process import one_blas_thread
 
-Item = TypeVar("Item")
-Result = TypeVar("Result")
 _THREAD_NAME = "fewlabel"
 
 
-def kernel(function: Callable[..., Result]) -> Callable[..., Result]:
+def kernel[Result](function: Callable[..., Result]) -> Callable[..., Result]:
     """Compile `function` with numba when it is first called, and cache it on disk."""
 
     @cache
@@ -56,7 +54,7 @@ if hasattr(os, "register_at_fork"):  # A forked child inherits the pool without 
     os.register_at_fork(after_in_child=_pool.cache_clear)
 
 
-def in_threads(work: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
+def in_threads[Item, Result](work: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
     """`work` on each item, in order. Inside `work`, BLAS and `in_threads` use one thread."""
     nested = current_thread().name.startswith(_THREAD_NAME)
     if len(items) == 1 or thread_count() == 1 or nested:

@@ -45,8 +45,8 @@ class Core:
         labels: Labels,
         may_be_words: bool,
         seed: int,
-        earlier: "Core | Kept | None" = None,
-    ) -> "Core":
+        earlier: Core | Kept | None = None,
+    ) -> Core:
         """What an `earlier` fit learned is taken over if it had the same rows and the same seed."""
         rows = _choose_rows(parts, labels, seed)
         own = parts if len(rows) == len(parts) else parts[rows]

@@ -4,7 +4,7 @@ import zlib
 from collections.abc import Callable, Hashable, Iterable
 from dataclasses import dataclass
 from threading import Lock
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 from scipy import sparse
@@ -16,8 +16,6 @@ from fewlabel.numerics.matrix import Matrix, one_hot_rows, sample_rows
 from fewlabel.representation.preparation import learn_preparation
 from fewlabel.representation.views import NUMBERS, POSITIONS, WORDS, Neighbors, Step, View
 
-Value = TypeVar("Value")
-
 
 class Memo(dict[Hashable, Any]):
     """Values that are each made once, whichever thread asks first."""
@@ -26,7 +24,7 @@ class Memo(dict[Hashable, Any]):
         super().__init__(*values)
         self._locks: dict[Hashable, Lock] = {}
 
-    def once(self, key: Hashable, make: Callable[[], Value]) -> Value:
+    def once[Value](self, key: Hashable, make: Callable[[], Value]) -> Value:
         with self._locks.setdefault(key, Lock()):
             if key not in self:
                 self[key] = make()

@@ -2,14 +2,13 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import TypeAlias
 
 import numpy as np
 
 from fewlabel.features.encoder import Parts
 from fewlabel.representation.scaling import Scaling, learn_scaling, share_one_unit, two_valued
 
-Scale: TypeAlias = Callable[[np.ndarray], np.ndarray]
+type Scale = Callable[[np.ndarray], np.ndarray]
 _CLIP = 5.0
 _QUANTILES = 100
 

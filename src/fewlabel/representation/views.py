@@ -4,12 +4,10 @@ A view is a chain of steps. `RANKS.related().axes()` ranks the columns, weighs t
 they are, and takes the principal axes. Dense views are centered, with a total variance of 1.
 """
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from enum import Enum
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -22,7 +20,7 @@ from fewlabel.representation.mixtures import learn_mixtures
 if TYPE_CHECKING:
     from fewlabel.representation.representation import Representation
 
-Step: TypeAlias = Callable[[Any], Matrix]
+type Step = Callable[[Any], Matrix]
 _MOST_AXES = 50
 _MOST_CLASSES = 64
 

@@ -37,7 +37,7 @@ class OwnFrame:
     sha256: str = ""
 
     @classmethod
-    def of(cls, frame: Any, id: str | None = None) -> "OwnFrame":
+    def of(cls, frame: Any, id: str | None = None) -> OwnFrame:
         if not is_into_dataframe(frame):
             raise InputError(
                 f"The rows are a {type(frame).__name__}. Pass a path, or a pandas or polars frame."
@@ -114,7 +114,7 @@ def _storable(frame: Any, id: str | None) -> Any:
     for place, (_, column) in enumerate(frame.items()):
         try:
             kind = pa.array(column).type
-        except (pa.ArrowException, TypeError, OverflowError):  # Its values have mixed types.
+        except pa.ArrowException, TypeError, OverflowError:  # Its values have mixed types.
             kind = None
             if any(isinstance(cell, Image) for cell in column):
                 raise InputError(OPEN_PICTURES) from None

@@ -1,7 +1,5 @@
 """`Run`: the whole job, from the first label to the guarantee. The command line calls it too."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
@@ -9,7 +7,7 @@ from dataclasses import replace
 from getpass import getuser
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import TYPE_CHECKING, Any, Self, TypeAlias, TypeVar, overload
+from typing import TYPE_CHECKING, Any, Self, overload
 
 from fewlabel.display import Displayed
 from fewlabel.errors import InputError, check_choice, check_number
@@ -31,9 +29,8 @@ if TYPE_CHECKING:
     from fewlabel.run.steps.review import Reviewed
     from fewlabel.run.steps.suggest import Suggested
 
-Result = TypeVar("Result")
-PathLike: TypeAlias = str | os.PathLike[str]
-Frame: TypeAlias = Any
+type PathLike = str | os.PathLike[str]
+type Frame = Any
 """A pandas frame if the user gave one, and otherwise a polars frame."""
 _FORMATS = "xlsx", "csv"
 
@@ -264,7 +261,7 @@ class Run:
         reviewed = self.step(review.review, rows, form)
         return replace(reviewed, result=self._noted(reviewed.result))
 
-    def step(
+    def step[Result](
         self,
         step: Callable[..., Result],
         *arguments: Any,
@@ -307,5 +304,5 @@ def _class_name(name: Any) -> str | None:
 def login() -> str:
     try:
         return getuser()
-    except (KeyError, OSError):  # A container's user may have no name.
+    except KeyError, OSError:  # A container's user may have no name.
         return "python"

@@ -7,7 +7,7 @@ from contextlib import ExitStack, suppress
 from dataclasses import dataclass
 from importlib import import_module
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import msgspec
 
@@ -20,7 +20,6 @@ from fewlabel.run.folder.record import FORMAT_VERSION, Record
 from fewlabel.run.options import DEFAULTS, FILES, as_flags
 from fewlabel.run.phrasing import for_shell
 
-Result = TypeVar("Result")
 _ELSEWHERE = "Choose another folder with --out."
 
 
@@ -33,7 +32,7 @@ class Claim:
     options: Mapping[str, Any]
 
     @classmethod
-    def of(cls, folder: Path) -> "Claim | None":
+    def of(cls, folder: Path) -> Claim | None:
         """The folder's own source and target, with its options as they are."""
         content = read_record(folder / COMMITTED) or read_record(folder)
         if not content:
@@ -65,7 +64,7 @@ class Claim:
             )
 
 
-def in_folder(
+def in_folder[Result](
     path: Path, claim: Claim | None, step: Callable[[RunFolder], Result], with_rows: bool = True
 ) -> Result:
     """Run a step in a folder, which is made only if there is a claim and the step writes.

@@ -46,7 +46,7 @@ class Problem:
     sampled: Collection[int] = ()
 
     @classmethod
-    def of(cls, data: Dataset) -> "Problem":
+    def of(cls, data: Dataset) -> Problem:
         """With the source's own labels alone."""
         listed, key = read_listed(data.source), partial(class_key, keep_case=data.source.keep_case)
         labels, notes = read_target(_target(data), data.source, listed)

@@ -5,13 +5,13 @@ import os
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from importlib import import_module
-from typing import Any, TypeAlias
+from typing import Any
 
 from fewlabel.errors import InputError, MissingExtra
 
 logger = logging.getLogger(__name__)
 
-Map: TypeAlias = Callable[[Callable[..., Any], Sequence[tuple]], list[Any]]
+type Map = Callable[[Callable[..., Any], Sequence[tuple]], list[Any]]
 """Calls a function with each tuple of arguments, and gives the results in their order."""
 
 WORKER_ENVIRONMENT = {

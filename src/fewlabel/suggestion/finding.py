@@ -44,7 +44,7 @@ class _Points:
     values: np.ndarray
     words: Matrix
 
-    def distances(self, other: "_Points") -> np.ndarray:
+    def distances(self, other: _Points) -> np.ndarray:
         distances = squared_distances(self.values, other.values)
         if self.words.shape[1]:
             distances += squared_distances(self.words, other.words)
@@ -63,7 +63,7 @@ class JoinedWords:
     matrix: Matrix
 
     @classmethod
-    def of(cls, X: Any, encoder: TableEncoder | None) -> "JoinedWords | None":
+    def of(cls, X: Any, encoder: TableEncoder | None) -> JoinedWords | None:
         if not (texts := _joined_texts(X, encoder)):
             return None
         known = learn_vocabulary(texts)
@@ -94,7 +94,7 @@ class _Lens:
     joined_factor: float
 
     @classmethod
-    def of(cls, table: Representation, joined: JoinedWords | None) -> "_Lens":
+    def of(cls, table: Representation, joined: JoinedWords | None) -> _Lens:
         table[SCALED], table[RANKS]  # This learns the views' steps.
         views = list(dict.fromkeys(table.name(view) for view in (SCALED, RANKS)))
         # Without vectors, the words are only rare categories and the parts of codes.

@@ -70,7 +70,7 @@ def read_json_lines(path: Path, encoding: str | None) -> JsonLinesTable:
 def _parse(line: str, number: int) -> dict[str, Any]:
     try:
         value = json.loads(line) if line.strip() else {}
-    except (ValueError, RecursionError):
+    except ValueError, RecursionError:
         value = None
     if not isinstance(value, dict):
         raise InputError(

@@ -57,7 +57,7 @@ def read_parquet(path: Path) -> ParquetTable:
 def is_saved_frame(path: Path) -> bool:
     try:
         return FRAME_MARK in (parquet.read_schema(path).metadata or {})
-    except (pa.ArrowException, OSError):
+    except pa.ArrowException, OSError:
         return False
 
 

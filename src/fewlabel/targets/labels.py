@@ -44,15 +44,15 @@ class Labels:
         """The labeled rows by the classes."""
         return np.eye(len(self.classes))[self.given]
 
-    def take(self, rows: np.ndarray) -> "Labels":
+    def take(self, rows: np.ndarray) -> Labels:
         return Labels(self.classes, self.codes[rows])
 
-    def only_labeled_classes(self) -> "Labels":
+    def only_labeled_classes(self) -> Labels:
         """The same rows, without the classes that no row has."""
         codes = np.append(np.cumsum(self.counts > 0) - 1, -1)
         return Labels(self.classes[self.counts > 0], codes[self.codes])
 
-    def without(self, rows: np.ndarray) -> "Labels":
+    def without(self, rows: np.ndarray) -> Labels:
         """The same rows, with the labels of some hidden."""
         codes = self.codes.copy()
         codes[rows] = -1

@@ -49,7 +49,7 @@ class Names:
     are_listed: bool
 
     @classmethod
-    def of(cls, classes: np.ndarray, listed: Mapping[Any, str], by_code: Any = None) -> "Names":
+    def of(cls, classes: np.ndarray, listed: Mapping[Any, str], by_code: Any = None) -> Names:
         """`by_code` holds the names, as a list or a dict, if the `classes` are codes."""
         spelled = codes = classes.tolist()
         if by_code is not None:

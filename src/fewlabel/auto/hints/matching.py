@@ -35,12 +35,12 @@ class Match:
         is_blank = np.isclose(scores, self.blank, atol=1e-4).all(axis=1, keepdims=True)
         return np.where(is_blank, 0, scores + self.intercepts)
 
-    def times(self, factor: float) -> "Match":
+    def times(self, factor: float) -> Match:
         return Match(
             self.part, factor * self.weights, factor * self.intercepts, factor * self.blank
         )
 
-    def of(self, classes: np.ndarray) -> "Match":
+    def of(self, classes: np.ndarray) -> Match:
         return Match(
             self.part, self.weights[:, classes], self.intercepts[classes], self.blank[classes]
         )

@@ -39,7 +39,7 @@ class Hint:
     def is_guess(self) -> bool:
         return self.name != _NAMES
 
-    def of(self, classes: np.ndarray) -> "Hint":
+    def of(self, classes: np.ndarray) -> Hint:
         return replace(self, match=self.match.of(classes))
 
 

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from functools import partial
-from typing import TypeAlias
 
 from fewlabel.auto.members.diffusion import diffusion, is_stretched, smoothed
 from fewlabel.auto.members.learners import forest, gaussian_em, stumps, telling_columns
@@ -24,7 +23,7 @@ from fewlabel.representation.views import (
     View,
 )
 
-_Recipes: TypeAlias = dict[str, tuple[View, Callable[[Task, View], Ballot]]]
+type _Recipes = dict[str, tuple[View, Callable[[Task, View], Ballot]]]
 
 _LOCAL, _TWICE_LOCAL = AXES.locally_white(), RELATED.locally_white().locally_white()
 _RANKS, _RANGES = RANKS.related().axes(), RANGES.related().axes()

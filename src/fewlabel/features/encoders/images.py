@@ -52,7 +52,7 @@ class ImageEncoder:
     quantized: bool
 
     @classmethod
-    def find(cls, name: str) -> "ImageEncoder":
+    def find(cls, name: str) -> ImageEncoder:
         model = Repository("image", name).listing()
         with model.reading():
             config = model.settings("config.json")

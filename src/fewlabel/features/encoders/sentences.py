@@ -42,7 +42,7 @@ class SentenceEncoder:
     folds_capitals: bool = field(default=False, repr=False)
 
     @classmethod
-    def find(cls, name: str) -> "SentenceEncoder":
+    def find(cls, name: str) -> SentenceEncoder:
         model = Repository("text", name).listing()
         with model.reading():
             recipe = read_recipe(model)

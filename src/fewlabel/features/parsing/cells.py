@@ -3,7 +3,7 @@
 from datetime import timedelta
 from decimal import Decimal
 from numbers import Real
-from typing import Any, TypeAlias
+from typing import Any
 
 import narwhals as nw
 import numpy as np
@@ -11,7 +11,7 @@ import polars as pl
 
 from fewlabel.targets.labels import is_missing
 
-Cells: TypeAlias = pl.Series
+type Cells = pl.Series
 """Floats, datetimes, times, durations, lists of floats or trimmed text, with null for a gap."""
 
 # In a column of numbers or dates these mean "no value". In a category they are values.

@@ -9,7 +9,7 @@ from contextvars import ContextVar
 from functools import cached_property
 from io import BytesIO
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any
 
 import narwhals as nw
 import numpy as np
@@ -19,7 +19,7 @@ from PIL import Image, ImageOps
 from fewlabel.errors import InputError
 from fewlabel.files import digest
 
-Source: TypeAlias = Path | bytes
+type Source = Path | bytes
 
 # Pillow knows more formats, but they are not pictures that people label, and EPS runs a program.
 _FORMATS = "JPEG", "PNG", "WEBP", "GIF", "BMP", "TIFF", "AVIF", "PPM", "JPEG2000"

@@ -3,7 +3,7 @@
 import warnings
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 from scipy import sparse
@@ -30,7 +30,7 @@ class Fit:
     probabilities: np.ndarray
 
 
-Learner: TypeAlias = Callable[[Labels, np.ndarray], Fit]
+type Learner = Callable[[Labels, np.ndarray], Fit]
 """From each row's label and weight to a fit on the rows that have any weight."""
 
 

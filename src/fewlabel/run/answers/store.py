@@ -67,7 +67,7 @@ class AnswerStore(Struct):
     rows: RowIndex = field(default_factory=RowIndex)
 
     @classmethod
-    def read(cls, folder: Path) -> "AnswerStore":
+    def read(cls, folder: Path) -> AnswerStore:
         """With what the journals hold."""
         file = folder / ANSWERS
         try:

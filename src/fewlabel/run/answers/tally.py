@@ -4,14 +4,11 @@ from collections import Counter, defaultdict
 from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass
 from difflib import get_close_matches
-from typing import Generic, TypeVar
 
 from fewlabel.errors import counted, listing
 from fewlabel.run.answers.store import Answer
 from fewlabel.run.options import Source
 from fewlabel.run.source.target import class_key, is_blank, one_class_note
-
-Row = TypeVar("Row", bound=Hashable)
 
 NEAR_CLASS = "counts as a class of its own"
 _UNSURE = "Unsure"
@@ -19,7 +16,7 @@ _MOST_NOTES = 10
 
 
 @dataclass(frozen=True)
-class Tally(Generic[Row]):
+class Tally[Row: Hashable]:
     """The label of each row on which all who are sure agree. Some were `reviewed`."""
 
     labels: dict[Row, str]
@@ -27,7 +24,7 @@ class Tally(Generic[Row]):
     notes: list[str]
 
 
-def tally(
+def tally[Row: Hashable](
     answers: Mapping[Row, list[Answer]], classes: Sequence[str], source: Source
 ) -> Tally[Row]:
     """An answer that is none of `classes` is a new class, spelled as it was first given."""

@@ -25,7 +25,7 @@ class Sheets:
     rows: list[pl.DataFrame]
 
     @classmethod
-    def of(cls, folder: RunFolder) -> "Sheets":
+    def of(cls, folder: RunFolder) -> Sheets:
         answers, rows = dict[str, str](), []
         for name, table in open_sheets(folder):
             lines = sheet_lines(folder, name, table)

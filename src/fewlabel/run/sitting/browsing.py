@@ -69,7 +69,7 @@ class Browser:
     base: Path
 
     @classmethod
-    def of(cls, folder: RunFolder, spread: Map) -> "Browser":
+    def of(cls, folder: RunFolder, spread: Map) -> Browser:
         predictions = read_predictions(folder)
         finished = Finished.of(folder, predictions, read_answers(folder))
         cells = frozen_cells(folder, predictions, np.arange(len(predictions))[:_MOST_ROWS], spread)

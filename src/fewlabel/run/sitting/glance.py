@@ -44,7 +44,7 @@ class Glance:
     stamp: tuple[object, ...]
 
     @classmethod
-    def of(cls, path: Path) -> "Glance":
+    def of(cls, path: Path) -> Glance:
         before, record = _own_stamp(path), msgspec.convert(read_record(path), Record)
         return cls(RunFolder(path, record, ExitStack()), AnswerStore.read(path), before)
 

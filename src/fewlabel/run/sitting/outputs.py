@@ -3,7 +3,6 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TypeVar
 
 from fewlabel.errors import InputError
 from fewlabel.run.folder.commit import REPORT
@@ -15,8 +14,6 @@ from fewlabel.run.sitting.worker import Worker
 from fewlabel.run.steps.finishing import finish
 from fewlabel.run.telling import wording
 from fewlabel.run.telling.summing import guarantee_of, summary_of
-
-Result = TypeVar("Result")
 
 
 @dataclass(frozen=True)
@@ -91,7 +88,7 @@ class Outputs:
         self.up_to_date()
         return Path(summary_of(self._now().folder).output)
 
-    def _do(self, task: Callable[[], Result]) -> Result:
+    def _do[Result](self, task: Callable[[], Result]) -> Result:
         if not self._now.has_looked:
             raise InputError("The table is not read yet. Wait for its first row.")
         return self._worker.submit(task).result()

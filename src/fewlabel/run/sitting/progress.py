@@ -31,7 +31,7 @@ class Standing:
     summary: Summary | None
 
     @classmethod
-    def of(cls, problem: Problem, summary: Summary | None) -> "Standing":
+    def of(cls, problem: Problem, summary: Summary | None) -> Standing:
         labels = problem.labels
         counts = dict(zip(labels.classes.tolist(), labels.counts.tolist(), strict=True))
         return cls(len(problem.data.keys), dict.fromkeys(problem.listed, 0) | counts, summary)
@@ -56,7 +56,7 @@ class Progress(Struct):
     classes: list[str] = []
 
     @classmethod
-    def read(cls, folder: Path) -> "Progress":
+    def read(cls, folder: Path) -> Progress:
         with suppress(OSError, msgspec.DecodeError):
             return msgspec.json.decode((folder / _FILE).read_bytes(), type=cls)
         return cls()

@@ -5,9 +5,7 @@ from collections.abc import Callable
 from concurrent.futures import Future
 from queue import SimpleQueue
 from threading import Thread
-from typing import Any, TypeVar
-
-Result = TypeVar("Result")
+from typing import Any
 
 
 class Worker(logging.Handler):
@@ -23,7 +21,7 @@ class Worker(logging.Handler):
         self._thread = Thread(target=self._work, daemon=True)
         self._thread.start()
 
-    def submit(self, task: Callable[[], Result]) -> Future[Result]:
+    def submit[Result](self, task: Callable[[], Result]) -> Future[Result]:
         self._tasks.put((task, future := Future[Result]()))
         return future
 

@@ -63,7 +63,7 @@ class Dataset:
         number = int(np.searchsorted(self.starts, row, "right")) - 1
         return Place(self.pieces[number].name, int(row - self.starts[number]))
 
-    def including(self, rows: Sequence[int]) -> "Dataset":
+    def including(self, rows: Sequence[int]) -> Dataset:
         """With cells for these rows too. Any that lack them are copies of a row that has them."""
         absent = np.setdiff1d(np.array(rows, int), self.positions)
         if not len(absent):
@@ -75,7 +75,7 @@ class Dataset:
         cells, order = pl.concat([self.cells, copies], how="diagonal"), np.argsort(positions)
         return replace(self, positions=positions[order], cells=cells[order])
 
-    def thinned(self, most: int, kept: Sequence[int]) -> "Dataset":
+    def thinned(self, most: int, kept: Sequence[int]) -> Dataset:
         """With cells for only a sample of the rows, the labeled ones, and those to be `kept`."""
         sample = np.random.default_rng(self.source.seed).permutation(len(self.keys))
         mask = self.keys["labeled"].to_numpy()[self.positions] | np.isin(self.positions, kept)

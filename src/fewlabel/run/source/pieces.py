@@ -67,7 +67,7 @@ class Columns:
     identity: Identity
 
     @classmethod
-    def of(cls, table: Table, source: Source) -> "Columns":
+    def of(cls, table: Table, source: Source) -> Columns:
         names = table.cells.columns
         target = table.find(source.target) if table.has(source.target) else None
         if not target:  # A near name with few labels is the target, mistyped.

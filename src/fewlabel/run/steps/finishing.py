@@ -33,7 +33,7 @@ class Finished:
     settled: list[int]
 
     @classmethod
-    def of(cls, folder: RunFolder, predictions: pl.DataFrame, answers: Answers) -> "Finished":
+    def of(cls, folder: RunFolder, predictions: pl.DataFrame, answers: Answers) -> Finished:
         """An answer can only mend a prediction, so the rows that were accepted stay so."""
         fit, record, store = folder.fit, folder.record, answers.store
         standing = store.standing()

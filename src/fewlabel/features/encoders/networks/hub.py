@@ -87,7 +87,7 @@ class Repository:
         """Whatever goes wrong with the model's files is put down to them."""
         try:
             yield
-        except (InputError, MemoryError):
+        except InputError, MemoryError:
             raise
         except Exception as error:  # The libraries that read them have no base class for errors.
             raise self.refusal(f"is damaged ({type(error).__name__}: {error})") from error
