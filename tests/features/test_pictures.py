@@ -18,7 +18,8 @@ import fewlabel
 from fewlabel.errors import InputError
 from fewlabel.features import TableEncoder
 from fewlabel.features.encoders import images
-from fewlabel.features.parsing.pictures import picture_columns, pictures_in, read_picture
+from fewlabel.features.parsing.pictures import picture_columns, pictures_in
+from fewlabel.features.parsing.pixels import read_picture
 from fewlabel.model_selection import hide_labels
 
 MODEL = str(TWINS / "dinov2")

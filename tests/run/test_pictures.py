@@ -14,7 +14,7 @@ from support import TWINS, colored
 from fewlabel import Run
 from fewlabel.errors import InputError
 from fewlabel.features import TableEncoder
-from fewlabel.features.parsing.pictures import thumbnail
+from fewlabel.features.parsing.pixels import thumbnail
 
 MODEL = TWINS / "dinov2"
 COLORS = ["red", "blue"] * 15

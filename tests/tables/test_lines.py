@@ -4,7 +4,7 @@ import polars as pl
 import pytest
 
 from fewlabel.tables import read_table
-from fewlabel.tables.lines import read_lines
+from fewlabel.tables.text.lines import read_lines
 
 ROWS = 'a,"b, c",kind\n1,"x, ""y""",p\n,Köln,\n3,=1,\n'
 

@@ -1,20 +1,23 @@
 """The kinds of column, and how each becomes numbers."""
 
 from dataclasses import dataclass
-from typing import Any, ClassVar, Literal
+from typing import TYPE_CHECKING, Any, ClassVar, Literal
 
 import numpy as np
 import polars as pl
 from scipy import sparse
 
 from fewlabel.errors import InputError
-from fewlabel.features.encoders.sentences import SentenceEncoder
-from fewlabel.features.encoders.words import Vocabulary, as_category, code_parts
+from fewlabel.features.encoders.words import Vocabulary
+from fewlabel.features.parsing.categories import as_category, code_parts
 from fewlabel.features.parsing.cells import Cells, as_text, is_real, only
 from fewlabel.features.parsing.dates import AROUND, parse_dates, parse_times
 from fewlabel.features.parsing.numbers import LIMIT, either_way, parse_numbers, parse_quantities
 from fewlabel.features.parsing.vectors import parse_vectors
 from fewlabel.features.strictness import FEW_ROWS, Seen
+
+if TYPE_CHECKING:
+    from fewlabel.features.encoders.sentences import SentenceEncoder
 
 type Blocks = dict[Literal["columns", "vectors", "words"], Any]
 """What a column adds to each of the table's `Parts`: matrices with a row for each cell."""

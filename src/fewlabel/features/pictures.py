@@ -4,14 +4,17 @@ import warnings
 from collections import Counter
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from fewlabel.errors import InputError, counted, listing
 from fewlabel.features.columns import Blocks, Column, LeftOut
-from fewlabel.features.encoders.images import ImageEncoder
 from fewlabel.features.parsing.pictures import Pictures
 from fewlabel.features.strictness import FEW_ROWS
+
+if TYPE_CHECKING:
+    from fewlabel.features.encoders.images import ImageEncoder
 
 
 @dataclass(frozen=True)
@@ -49,6 +52,8 @@ class Picture(Column):
 
 
 def learn_pictures(pictures: Pictures, model_name: str) -> Column:
+    from fewlabel.features.encoders.images import ImageEncoder
+
     model = ImageEncoder.find(model_name)
     vectors = model(pictures, pictures.sample).vectors
     vectors = vectors[~np.isnan(vectors[:, 0])]

@@ -23,8 +23,8 @@ from fewlabel.features.columns import (
     Time,
 )
 from fewlabel.features.encoders.languages import model_for
-from fewlabel.features.encoders.sentences import SentenceEncoder
-from fewlabel.features.encoders.words import UNSPACED, as_category, learn_vocabulary, shared_parts
+from fewlabel.features.encoders.words import UNSPACED, learn_vocabulary
+from fewlabel.features.parsing.categories import as_category, shared_parts
 from fewlabel.features.parsing.cells import EXACT, Cells, as_text, real_values, sample, share_read
 from fewlabel.features.parsing.dates import SERIAL, date_format, middle_year, parse_times
 from fewlabel.features.parsing.numbers import LIMIT, either_way, learn_units, number_mark
@@ -191,6 +191,8 @@ def _text(name: str, cells: Cells, context: Context) -> Column | None:
 
 
 def _words(cells: Cells, context: Context) -> Column:
+    from fewlabel.features.encoders.sentences import SentenceEncoder
+
     name = model_for(real_values(cells)) if context.text_model == TEXT_MODEL else context.text_model
     model = SentenceEncoder.find(name) if name else None
     vocabulary = learn_vocabulary(as_text(cells).to_list())

@@ -9,11 +9,10 @@ import narwhals as nw
 import polars as pl
 import pyarrow as pa
 from narwhals.dependencies import is_into_dataframe, is_pandas_dataframe
-from PIL.Image import Image
 from pyarrow import parquet
 
 from fewlabel.errors import InputError
-from fewlabel.features.parsing.pictures import OPEN_PICTURES
+from fewlabel.features.parsing.pictures import OPEN_PICTURES, is_open_picture
 from fewlabel.files import digest, replacing
 from fewlabel.run.folder.commit import RECORD
 from fewlabel.run.folder.folder import RunFolder
@@ -116,7 +115,7 @@ def _storable(frame: Any, id: str | None) -> Any:
             kind = pa.array(column).type
         except pa.ArrowException, TypeError, OverflowError:  # Its values have mixed types.
             kind = None
-            if any(isinstance(cell, Image) for cell in column):
+            if any(map(is_open_picture, column)):
                 raise InputError(OPEN_PICTURES) from None
         # Parquet has no categories of pandas' own types, such as the intervals of `cut`.
         if not kind or (pa.types.is_dictionary(kind) and "pandas." in str(kind.value_type)):

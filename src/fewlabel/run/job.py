@@ -11,7 +11,6 @@ from typing import TYPE_CHECKING, Any, Self, overload
 
 from fewlabel.display import Displayed
 from fewlabel.errors import InputError, check_choice, check_number
-from fewlabel.run.frames import OwnFrame, label_type, read_output
 from fewlabel.run.opening import Claim, check_is_run, in_folder, read_record
 from fewlabel.run.options import Source, checked_options, default_folder
 from fewlabel.run.phrasing import in_python
@@ -24,6 +23,7 @@ if TYPE_CHECKING:
     import polars as pl
 
     from fewlabel.run.folder.folder import RunFolder
+    from fewlabel.run.frames import OwnFrame
     from fewlabel.run.results import Draw, Guarantee, LabelSummary, Prediction, Review, Suggestion
     from fewlabel.run.steps.audit import Drawn
     from fewlabel.run.steps.review import Reviewed
@@ -85,6 +85,8 @@ class Run:
         self._begin(folder, scheduler, claim := Claim(path, str(target), checked_options(options)))
         with self._phrasing():
             if not is_path:
+                from fewlabel.run.frames import OwnFrame
+
                 claim.check_owner(folder, content := read_record(folder))
                 known_by = {**(content or {}).get("options", {}), **claim.options}.get("id")
                 self._frame = OwnFrame.of(source, known_by)
@@ -144,6 +146,7 @@ class Run:
 
     def labeled(self) -> Frame:
         """The labeled table as a frame. A pandas source keeps its index and its types."""
+        from fewlabel.run.frames import read_output
 
         def read(folder: RunFolder, _: Any) -> Frame:
             output = Path(summary_of(folder).output)
@@ -225,6 +228,8 @@ class Run:
         if isinstance(new, str | os.PathLike):
             arguments = Path(new), out and Path(out), encoding, sheet, probabilities
             return self.step(predict, *arguments, with_rows=False)
+        from fewlabel.run.frames import OwnFrame, label_type, read_output
+
         with TemporaryDirectory() as place:
             (frame := OwnFrame.of(new)).save(file := Path(place, "frame.parquet"))
             kind = self.step(lambda folder, _: label_type(folder), with_rows=False)

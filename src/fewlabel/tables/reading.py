@@ -28,7 +28,7 @@ def read_table(
     _check_size(path, kind)
     # Each format loads its own libraries.
     if kind == _WORKBOOK:
-        from fewlabel.tables.workbook import read_workbook
+        from fewlabel.tables.excel.workbook import read_workbook
 
         return read_workbook(path, target, sheet)
     if kind == _PARQUET:
@@ -36,10 +36,10 @@ def read_table(
 
         return read_parquet(path)
     if kind == _JSON:
-        from fewlabel.tables.json_lines import read_json_lines
+        from fewlabel.tables.text.json_lines import read_json_lines
 
         return read_json_lines(path, encoding)
-    from fewlabel.tables.delimited import read_delimited
+    from fewlabel.tables.text.delimited import read_delimited
 
     return read_delimited(path, target, encoding)
 

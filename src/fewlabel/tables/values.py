@@ -9,7 +9,6 @@ from itertools import accumulate
 from typing import Any
 
 import polars as pl
-import pyarrow as pa
 
 _EXACT = 2**53
 _MOMENT = "%Y-%m-%d %H:%M:%S%.f"
@@ -37,6 +36,8 @@ def as_column(name: str, values: Sequence[Any]) -> pl.Series:
 
 def _as_lists(values: Sequence[Any]) -> pl.Series | None:
     """Lists of scalars, among which a bare value is a list of one. None if they are deeper."""
+    import pyarrow as pa
+
     lists = [v if isinstance(v, list) else [] if v in (None, "") else [v] for v in values]
     items = [item for each in lists for item in each]
     if {list, dict} & set(map(type, items)):

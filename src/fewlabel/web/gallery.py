@@ -3,7 +3,8 @@
 from hashlib import sha256
 from threading import Lock
 
-from fewlabel.features.parsing.pictures import Source, thumbnail
+from fewlabel.features.parsing.pictures import Source
+from fewlabel.features.parsing.pixels import thumbnail
 from fewlabel.run.sitting.cards import Shown
 
 _SIDE, _KEPT = 800, 1000

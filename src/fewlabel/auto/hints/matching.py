@@ -11,7 +11,7 @@ from scipy.special import softmax
 
 from fewlabel.features.columns import Text
 from fewlabel.features.encoder import Parts, TableEncoder
-from fewlabel.features.encoders.words import as_category
+from fewlabel.features.parsing.categories import as_category
 from fewlabel.features.strictness import lenient
 from fewlabel.numerics.matrix import Matrix, dense, sample_rows, unit_rows
 

@@ -18,7 +18,8 @@ from fewlabel.features.encoders.networks.architectures import (
     unsupported,
 )
 from fewlabel.features.encoders.networks.hub import Repository
-from fewlabel.features.parsing.pictures import Pictures, Unreadable, fingerprint, read_picture
+from fewlabel.features.parsing.pictures import Pictures
+from fewlabel.features.parsing.pixels import Unreadable, fingerprint, read_picture
 from fewlabel.numerics.matrix import unit_rows
 from fewlabel.numerics.threads import in_threads
 

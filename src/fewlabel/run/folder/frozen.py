@@ -19,7 +19,7 @@ from fewlabel.run.source.pieces import open_piece
 from fewlabel.run.source.target import is_labeled
 from fewlabel.run.workers import Map
 from fewlabel.tables import Table
-from fewlabel.tables.lines import read_lines
+from fewlabel.tables.text.lines import read_lines
 
 
 @dataclass(frozen=True)

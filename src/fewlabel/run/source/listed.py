@@ -10,7 +10,6 @@ from fewlabel.run.options import Source
 from fewlabel.run.source.keys import as_text
 from fewlabel.run.source.target import class_key
 from fewlabel.tables import read_table
-from fewlabel.tables.decoding import decode
 from fewlabel.tables.reading import FORMATS
 from fewlabel.tables.records import HEAD_ROWS
 
@@ -37,6 +36,8 @@ def _read(file: Path, target: str) -> Iterable[tuple[str, str]]:
     if not file.is_file():
         raise InputError(f"{file} does not exist. Check the path.")
     if file.suffix.lower() not in FORMATS:
+        from fewlabel.tables.text.decoding import decode
+
         lines = [line.strip() for line in decode(file, None).utf8.decode().splitlines()]
         lines = list(filter(None, lines))
         rows = [[cell.strip(' "').lower() for cell in re.split(r"[,;\t]", each)] for each in lines]

@@ -8,14 +8,16 @@ from typing import Any
 
 from fewlabel.features.parsing.pictures import pictures_in
 from fewlabel.run.workers import Map
-from fewlabel.tables.parquet import is_saved_frame
 from fewlabel.tables.picture_folder import holds_pictures
 
 
 def picture_base(source: Path) -> Path:
     """The folder that holds the source. A frame is in no folder, so it has the working one."""
-    if source.suffix == ".parquet" and is_saved_frame(source):
-        return Path.cwd()
+    if source.suffix == ".parquet":
+        from fewlabel.tables.parquet import is_saved_frame
+
+        if is_saved_frame(source):
+            return Path.cwd()
     return source.resolve() if holds_pictures(source) else source.absolute().parent
 
 

@@ -13,10 +13,10 @@ import polars as pl
 
 from fewlabel.errors import InputError, listing
 from fewlabel.limits import check_columns
-from fewlabel.tables.decoding import Encoding, decode
-from fewlabel.tables.parsing import Shape, parse
 from fewlabel.tables.records import HEAD_ROWS, find_header, same_name
 from fewlabel.tables.table import Table
+from fewlabel.tables.text.decoding import Encoding, decode
+from fewlabel.tables.text.parsing import Shape, parse
 
 _SEPARATORS = ",;\t|"
 _HEAD_BYTES = 4_000_000

@@ -9,8 +9,8 @@ import polars as pl
 
 from fewlabel.errors import InputError
 from fewlabel.limits import check_columns
-from fewlabel.tables.decoding import Decoded, decode
 from fewlabel.tables.table import RESULT_PREFIX, Table
+from fewlabel.tables.text.decoding import Decoded, decode
 from fewlabel.tables.values import as_column, as_text
 
 _MANY_KEYS = 1000

@@ -20,10 +20,10 @@ from python_calamine import (
 from xlsxwriter.utility import xl_rowcol_to_cell
 
 from fewlabel.errors import InputError, counted, listing
+from fewlabel.tables.excel.package import Package
 from fewlabel.tables.records import HEAD_ROWS, find_header, same_name
 from fewlabel.tables.table import KEY, RESULT_PREFIX, SeveralSheets, Table
 from fewlabel.tables.values import as_column, as_text
-from fewlabel.tables.xlsx import Package
 
 _NO_VALUE = "a formula with no stored value"
 _SERIAL_DATES = 10_000, 80_000

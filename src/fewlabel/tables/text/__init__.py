@@ -1,0 +1,1 @@
+"""Tables in text files: CSV, TSV and JSON Lines."""
