@@ -14,7 +14,9 @@ from fewlabel.model_selection import hide_labels
 def logistic_error(table, n_labels):
     vectors, errors = TableEncoder().fit_transform(table.frame), []
     for y in (hide_labels(table.truth, n_labels, random_state=seed) for seed in range(5)):
-        model = LogisticRegression(alpha=0.1, class_weight="balanced").fit(vectors[y >= 0], y[y >= 0])
+        model = LogisticRegression(alpha=0.1, class_weight="balanced").fit(
+            vectors[y >= 0], y[y >= 0]
+        )
         errors.append(error(model.predict(vectors), table.truth, y))
     return np.mean(errors)
 

@@ -1,8 +1,9 @@
 import numpy as np
 import polars as pl
 import pytest
+from scipy.stats import hypergeom
 
-from fewlabel.drift.comparison import compare
+from fewlabel.drift.comparison import compare, smaller_tails
 from fewlabel.drift.space import as_reference, spans_of
 from fewlabel.drift.strangers import Strangers
 from fewlabel.features import TableEncoder
@@ -73,3 +74,12 @@ def test_strangers_are_marked_and_few_others_whichever_rows_come_with_them():
     assert 0.005 < marked.mean() < 0.04
     assert strangers(X[:50]).tolist() == marked[:50].tolist()
     assert strangers(X + np.array([0, 2])).mean() > 0.95
+
+
+@pytest.mark.parametrize("drawn", [1, 40, 299])
+def test_the_tails_are_those_of_scipy(drawn):
+    marked = np.array([0, 1, 7, 7, 150, 299, 300])
+    law = hypergeom(300, marked, drawn)
+    for found in (*law.support(), law.median().astype(int)):
+        expected = np.minimum(law.cdf(found), law.sf(found - 1))
+        np.testing.assert_allclose(smaller_tails(found, marked, drawn, 300), expected, rtol=1e-9)

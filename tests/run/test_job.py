@@ -278,7 +278,7 @@ def test_an_audit_loads_no_library_that_fits():
     run.answer(true_answers(run.audit(40).cast({"a": float})))
     code = (
         "import sys, fewlabel; run = fewlabel.Run.open('t.fewlabel'); run.audit(); run.certify();"
-        "print(*{'sklearn', 'numba', 'pandas'} & set(sys.modules))"
+        "print(*{'sklearn', 'scipy', 'numba', 'pandas'} & set(sys.modules))"
     )
     done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True)
     assert not done.stdout.strip()

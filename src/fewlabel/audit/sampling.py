@@ -3,9 +3,9 @@
 from bisect import bisect_left
 from dataclasses import dataclass
 from functools import lru_cache
+from math import lgamma
 
 import numpy as np
-from scipy.special import gammaln
 
 from fewlabel.errors import check_number
 
@@ -88,9 +88,9 @@ class Sample:
     def _cdf(self, errors: int, wrong: int) -> float:
         N, n = self.population, self.checked
         # Counts further below hold no chance that matters.
-        counts = np.arange(max(0, n - (N - wrong), errors - 10 * int(np.sqrt(n) + 1)), errors + 1)
-        logs = _log_choose(wrong, counts) + _log_choose(N - wrong, n - counts) - _log_choose(N, n)
-        return float(np.exp(logs).sum())
+        least = max(0, n - (N - wrong), errors - 10 * int(np.sqrt(n) + 1))
+        logs = _log_ways(wrong, least, errors) + _log_ways(N - wrong, n - errors, n - least)[::-1]
+        return float(np.exp(logs - _log_ways(N, n, n)).sum())
 
     def _fails_anywhere(self, level: float) -> float:
         """In the worst case every row is wrong, and the bound fails where a prefix has few draws.
@@ -106,21 +106,22 @@ class Sample:
             paths = np.convolve(paths, _binomial(end - reached, n / N, n))[: n + 1]
             paths[: errors + 1], reached = 0, end
         last = np.convolve(paths, _binomial(N - reached, n / N, n))[n]
-        return float(1 - last / np.exp(_log_binomial(N, n / N, np.array(n))))
+        return float(1 - last / _binomial_between(N, n / N, n, n)[0])
 
 
-def _log_choose(total: int, counts: np.ndarray | int) -> np.ndarray:
-    return gammaln(total + 1) - gammaln(counts + 1) - gammaln(total - counts + 1)
+def _log_ways(total: int, least: int, most: int) -> np.ndarray:
+    """The logarithm of the ways to choose from `total`, for each count from `least` to `most`."""
+    first = lgamma(total + 1) - lgamma(least + 1) - lgamma(total - least + 1)
+    counts = np.arange(least, most)
+    return first + np.cumulative_sum(np.log((total - counts) / (counts + 1)), include_initial=True)
 
 
-def _log_binomial(trials: int, chance: float, counts: np.ndarray) -> np.ndarray:
-    return (
-        _log_choose(trials, counts)
-        + counts * np.log(chance)
-        + (trials - counts) * np.log1p(-chance)
-    )
+def _binomial_between(trials: int, chance: float, least: int, most: int) -> np.ndarray:
+    counts = np.arange(least, most + 1)
+    logs = counts * np.log(chance) + (trials - counts) * np.log1p(-chance)
+    return np.exp(_log_ways(trials, least, most) + logs)
 
 
 def _binomial(trials: int, chance: float, most: int) -> np.ndarray:
-    most = min(trials, most, int(3 * trials * chance) + 60)
-    return np.exp(_log_binomial(trials, chance, np.arange(most + 1)))
+    """The chances of 0 to `most` successes, up to where they are too small to matter."""
+    return _binomial_between(trials, chance, 0, min(trials, most, int(3 * trials * chance) + 60))

@@ -1,6 +1,5 @@
 """The commands. Each calls one method of `Run`, which loads late so that --help is quick."""
 
-import webbrowser
 from pathlib import Path
 from threading import Thread
 from typing import Annotated, Any
@@ -113,6 +112,8 @@ def serve(
         echo(link)
         echo("Open this link, and keep it to yourself. Press Ctrl+C here to stop.", err=True)
         if browser:
+            import webbrowser
+
             Thread(target=webbrowser.open, args=[link], daemon=True).start()
 
     with explained():

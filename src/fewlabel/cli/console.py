@@ -76,17 +76,22 @@ def show_warnings() -> None:
 
 
 @contextmanager
-def _progress() -> Iterator[None]:
-    """The library's log, on a spinner in a terminal and line by line elsewhere."""
+def _spinner() -> Iterator[Callable[[str], None]]:
     from rich.console import Console
     from rich.text import Text
 
-    console, logger = Console(stderr=True), logging.getLogger("fewlabel")
+    with Console(stderr=True).status("Starting") as status:
+        yield lambda line: status.update(Text(line))
+
+
+@contextmanager
+def _progress() -> Iterator[None]:
+    """The library's log, on a spinner in a terminal and line by line elsewhere."""
+    logger = logging.getLogger("fewlabel")
     with ExitStack() as stack:
         handler = _Progress(lambda line: echo(line, err=True))
-        if console.is_terminal:
-            status = stack.enter_context(console.status("Starting"))
-            handler = _Progress(lambda line: status.update(Text(line)))
+        if sys.stderr.isatty():
+            handler = _Progress(stack.enter_context(_spinner()))
         stack.callback(logger.setLevel, logger.level)
         stack.callback(logger.removeHandler, handler)
         logger.setLevel(logging.INFO)

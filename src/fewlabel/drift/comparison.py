@@ -8,7 +8,6 @@ from dataclasses import dataclass
 
 import numpy as np
 from scipy import sparse
-from scipy.stats import hypergeom, rankdata
 
 from fewlabel.drift.space import Kind, Space, Span, common_features
 from fewlabel.graph.neighbors import build_index
@@ -59,9 +58,26 @@ def _column_chance(both: Matrix, span: Span, is_new: np.ndarray) -> float:
         cuts = [np.unique(np.quantile(each, _CUTS, method="lower")) for each in values.T]
         pairs = list(zip(values.T[:, :, None], cuts, strict=True))
         splits = np.hstack([*(v > cut for v, cut in pairs), *(v < cut[:1] for v, cut in pairs)])
-    counts, chance = splits[is_new].sum(axis=0), (len(is_new), splits.sum(axis=0), is_new.sum())
-    tails = np.minimum(hypergeom.cdf(counts, *chance), hypergeom.sf(counts - 1, *chance))
+    tails = smaller_tails(splits[is_new].sum(axis=0), splits.sum(axis=0), is_new.sum(), len(is_new))
     return float(2 * tails.min() * len(tails))
+
+
+def smaller_tails(found: np.ndarray, marked: np.ndarray, drawn: int, total: int) -> np.ndarray:
+    """The hypergeometric chance of at most `found` marked rows, or of at least so many if less.
+
+    scipy.stats has this too, but importing it takes longer than comparing two files.
+    """
+    factorials = np.cumulative_sum(np.log(np.arange(1, total + 1)), include_initial=True)
+
+    def log_ways(among: np.ndarray | int, chosen: np.ndarray | int) -> np.ndarray:
+        ways = factorials[among] - factorials[chosen] - factorials[among - chosen]
+        return np.where(chosen <= among, ways, -np.inf)
+
+    counts, (sizes, size_of) = np.arange(drawn + 1), np.unique(marked, return_inverse=True)
+    logs = log_ways(sizes[:, None], counts) + log_ways(total - sizes[:, None], drawn - counts)
+    chances = np.exp(logs - log_ways(total, drawn))
+    below, above = chances.cumsum(axis=1), chances[:, ::-1].cumsum(axis=1)[:, ::-1]
+    return np.minimum(below, above)[size_of, found]
 
 
 def _joint_chance(
@@ -80,7 +96,13 @@ def _joint_chance(
     choices = np.vstack([is_new, shuffled]).T.astype("f4")
     choices -= is_new.mean()
     together = ((links @ choices) * choices).sum(axis=0)
-    alone = rankdata(distances.sum(axis=1)) ** 2 @ choices
+    alone = _ranks(distances.sum(axis=1)) ** 2 @ choices
     shifted = np.linalg.norm(points.T.astype("f4") @ choices, axis=0)
     scores = np.max([(s - s.mean()) / (s.std() + 1e-9) for s in (together, alone, shifted)], axis=0)
     return float(tests * np.mean(scores >= scores[0] - 1e-9))
+
+
+def _ranks(values: np.ndarray) -> np.ndarray:
+    """From 1. Tied values share the mean of their ranks."""
+    _, group_of, sizes = np.unique(values, return_inverse=True, return_counts=True)
+    return (sizes.cumsum() - (sizes - 1) / 2)[group_of]

@@ -11,7 +11,6 @@ from fewlabel.numerics.matrix import Matrix
 BY_CHANCE = 0.02
 """This share of the rows from the fitted source is taken for unfamiliar too."""
 _NEIGHBORS = 3
-_NARROW = 128
 
 
 @dataclass(frozen=True)
@@ -25,8 +24,9 @@ class Strangers:
     @classmethod
     def of(cls, reference: Matrix, spans: list[Span]) -> Strangers:
         points = (space := Space.of(reference, spans))(reference)
-        # The quick search drops directions of wide rows, and a new kind of row may lie along those.
-        index = build_index(points, exact=points.shape[1] > _NARROW)
+        index = build_index(points, exact=False)
+        if index.projection:  # A new kind of row may lie along the directions that it drops.
+            index = build_index(points, exact=True)
         distances = np.sort(index.search(points, _NEIGHBORS + 1)[1][:, 1:].sum(axis=1))
         place = int(np.ceil((1 - BY_CHANCE) * (len(distances) + 1))) - 1
         return cls(space, index, float(distances[place]) if place < len(distances) else np.inf)

@@ -1,10 +1,10 @@
 """A report as one HTML page, with no script and nothing to fetch."""
 
-from dataclasses import replace
-from importlib.resources import files
+from contextlib import suppress
+from functools import cache
 
 import numpy as np
-from jinja2 import Environment, StrictUndefined
+from jinja2 import Environment, FileSystemBytecodeCache, PackageLoader, StrictUndefined, Template
 
 from fewlabel.report.data import Dot, Report
 
@@ -21,10 +21,7 @@ def render(report: Report) -> str:
     colors = dict.fromkeys(by_size, _OTHERS) | dict(zip(by_size, _COLORS, strict=False))
     worst = max((error for _, error in report.estimated_curve + report.audited_curve), default=0)
     worst = max(worst, report.accepted.max_error if report.accepted else 0)
-    template = files(__package__).joinpath("page.html").read_text("utf-8")
-    environment = Environment(autoescape=True, undefined=StrictUndefined, trim_blocks=True)
-    environment.filters["count"] = "{:,}".format
-    return environment.from_string(template).render(
+    return _template().render(
         vars(report),
         colors=colors,
         named=len(_COLORS),
@@ -36,6 +33,18 @@ def render(report: Report) -> str:
     )
 
 
+@cache
+def _template() -> Template:
+    """Compiling it takes longer than filling it, so it is kept in a private temporary folder."""
+    loader = PackageLoader(__package__, ".")
+    plain = Environment(loader=loader, autoescape=True, undefined=StrictUndefined, trim_blocks=True)
+    plain.filters["count"] = "{:,}".format
+    with suppress(OSError, RuntimeError, EOFError):  # The folder or its file cannot be used.
+        kept = FileSystemBytecodeCache(pattern="fewlabel-%s.cache")
+        return plain.overlay(bytecode_cache=kept).get_template("page.html")
+    return plain.get_template("page.html")
+
+
 def _fitted(dots: list[Dot]) -> list[Dot]:
     """The dots in a square of side 100. A few far ones go to its edge, to leave the rest room."""
     if not dots:
@@ -43,4 +52,5 @@ def _fitted(dots: list[Dot]) -> list[Dot]:
     places = np.array([(dot.x, dot.y) for dot in dots])
     low, high = np.quantile(places, [0.005, 0.995], axis=0)
     places = 100 * np.clip((places - low + 1e-9) / (high - low + 2e-9), 0, 1)
-    return [replace(d, x=x, y=y) for d, (x, y) in zip(dots, places.round(1).tolist(), strict=True)]
+    placed = zip(dots, places.round(1).tolist(), strict=True)
+    return [Dot(x, y, dot.code, dot.given) for dot, (x, y) in placed]

@@ -16,7 +16,6 @@ from fewlabel.run.options import Source, checked_options, default_folder
 from fewlabel.run.phrasing import in_python
 from fewlabel.run.source.pictures import pictures_of
 from fewlabel.run.steps import answer, audit, certify, review
-from fewlabel.run.telling.summing import summary_of
 from fewlabel.run.workers import workers
 
 if TYPE_CHECKING:
@@ -149,8 +148,7 @@ class Run:
         from fewlabel.run.frames import read_output
 
         def read(folder: RunFolder, _: Any) -> Frame:
-            output = Path(summary_of(folder).output)
-            return read_output(output, folder.fitted_source, self._frame)
+            return read_output(folder.output, folder.fitted_source, self._frame)
 
         return self.step(read)
 

@@ -53,6 +53,11 @@ class RunFolder:
         """The source with the options that the present predictions were made under."""
         return self._source(self.fit.options)
 
+    @property
+    def output(self) -> Path:
+        """The labeled file, or the folder of labeled partitions."""
+        return self.path / Path(self.fit.pieces[0].output).parts[0]
+
     def _source(self, options: Mapping[str, Any]) -> Source:
         def place(relative: str) -> Path:
             return Path(os.path.normpath(self.path.resolve() / relative))

@@ -88,8 +88,16 @@ class Fit(Struct):
         return [each.name for each in self.classes]
 
     @property
+    def given(self) -> int:
+        return sum(each.given for each in self.classes)
+
+    @property
     def predicted(self) -> int:
         return sum(each.predicted for each in self.classes)
+
+    @property
+    def never_predicted(self) -> list[str]:
+        return [each.name for each in self.classes if not each.predicted] if self.predicted else []
 
     @property
     def starts(self) -> list[int]:

@@ -12,10 +12,11 @@ from fewlabel.run.answers.tally import NEAR_CLASS
 from fewlabel.run.folder.folder import RunFolder
 from fewlabel.run.folder.frozen import frozen_cells
 from fewlabel.run.folder.predictions import read_predictions, rows_of
-from fewlabel.run.problem import GAVE, Problem, read_problem
+from fewlabel.run.learning.findings import column_uses
+from fewlabel.run.learning.picking import pick
+from fewlabel.run.learning.problem import GAVE, Problem, read_problem
 from fewlabel.run.sitting.cards import Card, cards_of
 from fewlabel.run.sitting.progress import Standing
-from fewlabel.run.steps.picking import pick
 from fewlabel.run.steps.review import review
 from fewlabel.run.workers import Map
 from fewlabel.suggestion.remaining import Remaining
@@ -73,8 +74,7 @@ def to_label(
     keys = store.rows.add(data.columns.identity, data.keys, positions, rows)
     with folder.changing() as draft:
         store.write(draft)
-    encoder = getattr(picked.model, "encoder_", None)
-    uses = {name: column.use for name, column in encoder.columns_.items()} if encoder else {}
+    uses = column_uses(picked.model)
     answered = {key: row for key, row in problem.asked.items() if key in standing}
     earlier = data.cells[list(answered.values())].select(data.columns.own)
     return Offer(

@@ -13,7 +13,7 @@ from fewlabel.run.sitting.glance import Watch
 from fewlabel.run.sitting.worker import Worker
 from fewlabel.run.steps.finishing import finish
 from fewlabel.run.telling import wording
-from fewlabel.run.telling.summing import guarantee_of, summary_of
+from fewlabel.run.telling.summing import guarantee_of
 
 
 @dataclass(frozen=True)
@@ -86,7 +86,7 @@ class Outputs:
         if self._now().hidden:
             raise InputError("An audit is open, and this would show its predictions. Finish it.")
         self.up_to_date()
-        return Path(summary_of(self._now().folder).output)
+        return self._now().folder.output
 
     def _do[Result](self, task: Callable[[], Result]) -> Result:
         if not self._now.has_looked:

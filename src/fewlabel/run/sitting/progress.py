@@ -10,7 +10,7 @@ from msgspec import Struct
 from fewlabel.auto.summary import Summary
 from fewlabel.files import replacing, restrict
 from fewlabel.run.folder.commit import ANSWERS, CACHE
-from fewlabel.run.problem import Problem
+from fewlabel.run.learning.problem import Problem
 from fewlabel.run.telling.wording import UNSEEN, percent
 
 _FILE = f"{CACHE}/progress.json"

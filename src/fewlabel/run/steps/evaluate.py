@@ -15,9 +15,9 @@ from fewlabel.errors import InputError, check_choice, unknown_column
 from fewlabel.features.encoder import TableEncoder
 from fewlabel.model_selection import hide_labels
 from fewlabel.representation.scaling import learn_scaling
+from fewlabel.run.learning.problem import Problem
 from fewlabel.run.methods import METHODS, takes_links
 from fewlabel.run.options import Source
-from fewlabel.run.problem import Problem
 from fewlabel.run.source.dataset import read_dataset
 from fewlabel.run.source.target import check_classes
 

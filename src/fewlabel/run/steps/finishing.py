@@ -12,7 +12,7 @@ from fewlabel.run.folder.folder import RunFolder
 from fewlabel.run.folder.frozen import FrozenPiece, frozen_pieces
 from fewlabel.run.folder.predictions import Naming, find_rows, read_predictions, with_given
 from fewlabel.run.folder.record import StoredClass
-from fewlabel.run.steps.totals import class_findings
+from fewlabel.run.folder.totals import class_findings
 from fewlabel.run.telling.reporting import write_report
 from fewlabel.run.workers import Map
 

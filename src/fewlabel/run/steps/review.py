@@ -12,7 +12,6 @@ from fewlabel.run.folder.predictions import find_rows, read_predictions
 from fewlabel.run.folder.record import Fit
 from fewlabel.run.results import Review
 from fewlabel.run.steps.finishing import Finished
-from fewlabel.run.telling.summing import summary_of
 from fewlabel.run.workers import Map
 from fewlabel.tables import KEY, RESULT_PREFIX
 
@@ -86,7 +85,7 @@ def review(folder: RunFolder, spread: Map, count: int | None, form: str | None) 
         corrected=finished.corrected,
         certified=bool(record.guarantee),
         target=record.target,
-        output=summary_of(folder).output,
+        output=str(folder.output),
         notes=folder.notes,
     )
     return Reviewed(rows, result)

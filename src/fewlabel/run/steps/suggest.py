@@ -8,10 +8,10 @@ import polars as pl
 from fewlabel.errors import InputError
 from fewlabel.run.answers.sheets import next_sheet, read_answers, write_sheet
 from fewlabel.run.folder.folder import RunFolder
-from fewlabel.run.problem import read_problem
-from fewlabel.run.remembering import Remembering
+from fewlabel.run.learning.picking import pick
+from fewlabel.run.learning.problem import read_problem
+from fewlabel.run.learning.remembering import Remembering
 from fewlabel.run.results import Suggestion
-from fewlabel.run.steps.picking import pick
 from fewlabel.run.workers import Map
 from fewlabel.tables import KEY
 

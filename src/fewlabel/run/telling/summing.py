@@ -28,14 +28,13 @@ _MISSED_RECALL, _GOOD_RECALL = 0.5, 0.8
 
 def summary_of(folder: RunFolder) -> LabelSummary:
     fit, source = folder.fit, folder.fitted_source
-    given, classes = sum(each.given for each in fit.classes), list(map(_count, fit.classes))
     summary = LabelSummary(
-        output=str(folder.path / Path(fit.pieces[0].output).parts[0]),
+        output=str(folder.output),
         report=str(folder.path / REPORT),
         method=source.method,
         seed=source.seed,
-        rows=given + fit.predicted,
-        given=given,
+        rows=fit.given + fit.predicted,
+        given=fit.given,
         predicted=fit.predicted,
         estimated_error=fit.estimate[0] if fit.estimate else None,
         estimated_error_interval=fit.estimate and fit.estimate[1:],
@@ -48,10 +47,10 @@ def summary_of(folder: RunFolder) -> LabelSummary:
         unseen_share=fit.unseen_share,
         suspect_labels=[Suspect(*astuple(each)) for each in fit.suspects],
         weights=fit.weights,
-        classes=classes,
+        classes=list(map(_count, fit.classes)),
         columns=fit.columns,
         used_links=source.edges is not None,
-        missed_classes=[c.name for c in classes if fit.predicted and not c.predicted],
+        missed_classes=fit.never_predicted,
         verdict="",
         notes=fit.notes + folder.notes,
     )
@@ -59,27 +58,27 @@ def summary_of(folder: RunFolder) -> LabelSummary:
 
 
 def guarantee_of(folder: RunFolder) -> Guarantee | None:
-    audit, summary = folder.record.audit, summary_of(folder)
+    fit, audit = folder.fit, folder.record.audit
     if not (audit and (outcome := folder.record.guarantee)):
         return None
-    counts = {each.name: each for each in summary.classes}
-    classes = [_finding(c, counts.get(c.name, ClassCount(c.name, 0, 0))) for c in outcome.classes]
+    counts = {each.name: each for each in fit.classes}
+    classes = [_finding(c, counts.get(c.name, StoredClass(c.name, 0, 0))) for c in outcome.classes]
     missed = list(filter(_is_missed, classes))
     pairs = Counter[tuple[str, str | None]]({(c.name, c.name): c.hits for c in outcome.classes})
     pairs.update((each.predicted, each.answer) for each in outcome.mistakes)
-    unaccepted = summary.predicted - outcome.covered_rows
+    unaccepted = fit.predicted - outcome.covered_rows
     result = Guarantee(
         error_bound=outcome.error_bound,
         accepted_rows=outcome.accepted_rows,
         covered_rows=outcome.covered_rows,
-        predicted_rows=summary.predicted,
+        predicted_rows=fit.predicted,
         max_error=outcome.max_error,
         confidence=CONFIDENCE,
         checked=len(audit.keys),
         errors=len(outcome.wrong),
         unanswered=outcome.unanswered,
-        output=summary.output,
-        report=summary.report,
+        output=str(folder.output),
+        report=str(folder.path / REPORT),
         earlier_audits=earlier_audits(folder),
         uniform_rows=len(audit.uniform_keys),
         aimed_at=audit.aim,
@@ -96,22 +95,22 @@ def guarantee_of(folder: RunFolder) -> Guarantee | None:
 
 def prediction_of(folder: RunFolder) -> Prediction:
     """Of a run that `predict` made."""
-    summary, watched = summary_of(folder), folder.fit.watched
+    fit, watched = folder.fit, folder.fit.watched
     assert watched
     result = Prediction(
-        output=summary.output,
-        given=summary.given,
-        predicted=summary.predicted,
+        output=str(folder.output),
+        given=fit.given,
+        predicted=fit.predicted,
         folder=str(folder.path),
-        report=summary.report,
-        classes=summary.classes,
+        report=str(folder.path / REPORT),
+        classes=list(map(_count, fit.classes)),
         fitted=watched.fitted,
         drifted=watched.drifted,
         drifted_columns=watched.columns,
-        unfamiliar_rows=summary.unfamiliar_rows,
-        missed_classes=summary.missed_classes,
+        unfamiliar_rows=fit.unfamiliar_rows,
+        missed_classes=fit.never_predicted,
         verdict="",
-        notes=summary.notes,
+        notes=fit.notes + folder.notes,
     )
     return replace(result, verdict=wording.watched(result).headline)
 
@@ -144,7 +143,7 @@ def _is_missed(found: ClassFinding) -> bool:
     return not found.predicted or (is_low and found.recall_interval[1] < _GOOD_RECALL)
 
 
-def _finding(stored: StoredFinding, count: ClassCount) -> ClassFinding:
+def _finding(stored: StoredFinding, count: StoredClass) -> ClassFinding:
     return ClassFinding(
         name=stored.name,
         given=count.given,

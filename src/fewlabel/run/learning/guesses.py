@@ -7,8 +7,8 @@ import polars as pl
 from fewlabel.auto.hints.trust import GUESSES
 from fewlabel.errors import listing
 from fewlabel.features.parsing.categories import as_category
+from fewlabel.run.learning.problem import Problem
 from fewlabel.run.phrasing import for_shell
-from fewlabel.run.problem import Problem
 from fewlabel.run.source.keys import as_text
 
 _SURPRISING_AGREEMENT = 15

@@ -13,9 +13,9 @@ from fewlabel.auto.classifier import AutoClassifier
 from fewlabel.errors import InputError
 from fewlabel.features.strictness import lenient
 from fewlabel.run.folder.folder import RunFolder
+from fewlabel.run.learning.problem import Problem
+from fewlabel.run.learning.remembering import Remembering
 from fewlabel.run.options import Source
-from fewlabel.run.problem import Problem
-from fewlabel.run.remembering import Remembering
 from fewlabel.run.source.pieces import open_piece
 from fewlabel.run.source.target import check_classes, class_key
 from fewlabel.run.workers import Map
