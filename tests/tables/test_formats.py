@@ -61,6 +61,28 @@ def test_any_json_lines_survive(tmp_path_factory, rows, escaped):
     assert after == [line[:-1] + ',"fewlabel_label":"=1+1"}' for line in lines]
 
 
+@pytest.mark.parametrize(
+    ("line", "own"),
+    [
+        ('{"a":1.50,"b" : "\\u00e9" ,"fewlabel_label":"x\\"}", "fewlabel_p_a b":1e-7}', None),
+        ('{"a":1.50,"b":{"c":1,"fewlabel_label":"fewlabel_x"},"fewlabel_label":null}', None),
+        ('{"fewlabel_label":"x","a":1.50}', '{"a": 1.5'),
+    ],
+)
+def test_new_results_replace_the_earlier_ones_and_leave_the_rest_of_a_line(tmp_path, line, own):
+    (path := tmp_path / "t.jsonl").write_bytes(f"{line}\r\n".encode())
+    own = own or line.rpartition(',"fewlabel_label"')[0]
+    assert rewritten(path, "y").read_bytes().decode() == own + ',"fewlabel_label":"y"}\r\n'
+
+
+def test_json_as_python_writes_it(tmp_path):
+    objects = [{"id": 2**70, "a": float("nan")}, {"id": 2**70 + 1, "a": 0.5}]
+    assert json_table(tmp_path, objects).records.rows() == [
+        (str(2**70), None),
+        (str(2**70 + 1), 0.5),
+    ]
+
+
 def test_a_workbooks_sheets_titles_and_formulas(tmp_path):
     book = Workbook()
     book.active.append(["Read me"])
