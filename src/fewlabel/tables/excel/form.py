@@ -9,6 +9,7 @@ from xlsxwriter import Workbook
 from fewlabel.errors import InputError
 from fewlabel.features.parsing.pictures import Pictures
 from fewlabel.numerics.threads import in_threads
+from fewlabel.tables.excel.package import SHEET_COLUMNS
 from fewlabel.tables.table import RESULT_PREFIX
 
 _THUMBNAIL = 160
@@ -17,7 +18,7 @@ _THUMBNAIL = 160
 def workbook_form(rows: list[list[str]], choices: Sequence[str], pictures: list[Pictures]) -> bytes:
     for each in rows:  # The thumbnails have columns of their own, beside the answer.
         each[1:1] = [f"{RESULT_PREFIX}picture" if each is rows[0] else ""] * len(pictures)
-    if len(rows[0]) > 16_384:
+    if len(rows[0]) > SHEET_COLUMNS:
         raise InputError("A workbook cannot hold this many columns. Pass --format csv.")
     data = io.BytesIO()
     with Workbook(data, {"in_memory": True}) as book:

@@ -1,7 +1,9 @@
 """Excel workbooks: which sheet, and what its cells hold."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from datetime import date, datetime, timedelta
+from functools import partial
+from operator import call
 from pathlib import Path
 from typing import Any
 from zipfile import BadZipFile
@@ -12,6 +14,7 @@ import polars as pl
 from lxml.etree import XMLSyntaxError
 from python_calamine import (
     CalamineError,
+    CalamineSheet,
     CalamineWorkbook,
     CellError,
     SheetTypeEnum,
@@ -20,7 +23,9 @@ from python_calamine import (
 from xlsxwriter.utility import xl_rowcol_to_cell
 
 from fewlabel.errors import InputError, counted, listing
-from fewlabel.tables.excel.package import Package
+from fewlabel.numerics.threads import in_threads
+from fewlabel.tables.excel.package import Package, Sheet
+from fewlabel.tables.excel.writing import write_columns
 from fewlabel.tables.records import HEAD_ROWS, find_header, same_name
 from fewlabel.tables.table import KEY, RESULT_PREFIX, SeveralSheets, Table
 from fewlabel.tables.values import as_column, as_text
@@ -31,15 +36,15 @@ _SERIAL_DATES = 10_000, 80_000
 
 
 class WorkbookTable(Table):
-    def __init__(self, package: Package, sheet: str, rows: list[Any], target: str | None) -> None:
-        unread = _take_unread(rows, package.formulas_without_values(sheet))
-        top, epoch = find_header(rows[:HEAD_ROWS], target), package.epoch()
+    def __init__(self, sheet: Sheet, rows: list[Any], target: str | None) -> None:
+        unread = _take_unread(rows, sheet.formulas_without_values())
+        top, epoch = find_header(rows[:HEAD_ROWS], target), sheet.package.epoch()
         header = [as_text(cell) for cell in rows[top]]
         columns = [
             as_column(str(place), _with_dates(cells[1:], epoch))
             for place, cells in enumerate(zip(*rows[top:], strict=True))
         ]
-        totals = [row - top - 1 for row in package.total_rows(sheet, top)]
+        totals = [row - top - 1 for row in sheet.total_rows(top)]
         super().__init__(header, pl.DataFrame(columns), top + 2)
         filled = self.rows
         self._leave_out_layout(target, totals)
@@ -50,7 +55,7 @@ class WorkbookTable(Table):
                 needed = target == KEY or same_name(header[place], target) or top in causes
                 empty = columns[place].gather(self.rows).count() == 0
                 self._report(place, causes, refuse=needed or empty)
-        self.package, self.sheet, self.top = package, sheet, top
+        self.sheet, self.top = sheet, top
         self.places = {name: i for i, name in enumerate(header) if name in self.results.columns}
         self.width = len(header)
 
@@ -72,38 +77,50 @@ class WorkbookTable(Table):
         """Results of an earlier run keep their columns, and are replaced or emptied."""
         new = [name for name in results.columns if name not in self.places]
         places = self.places | {name: self.width + i for i, name in enumerate(new)}
-        blank = pl.Series([None] * len(results))
-        columns = {
-            place: [name, *results.get_column(name, default=blank)]
-            for name, place in places.items()
-        }
-        self.package.write(path, self.sheet, self.top, columns)
+        results = results.with_columns(**dict.fromkeys(places.keys() - results.columns))
+        write_columns(path, self.sheet, self.top, {p: results[n] for n, p in places.items()})
 
 
 def read_workbook(path: Path, target: str | None, sheet: str | None) -> WorkbookTable:
     try:
-        package = Package(path)
-        book = CalamineWorkbook.from_filelike(package.stream())
-
-        def rows(name: str, most: int | None = None) -> list[Any]:
-            package.check_extent(name)
-            cells = book.get_sheet_by_name(name, load_merged_cells=False)
-            return cells.to_python(False, most, preserve_errors=True, empty_as_none=True)
-
-        names = _candidates(book, sheet)
-        if len(names) > 1:
-            names = _with_target({name: rows(name, HEAD_ROWS) for name in names}, target)
-        if len(names) > 1:
-            raise SeveralSheets(
-                f"The sheets {listing(names)} could each be meant. Pass --sheet NAME.", names
-            )
-        if names and (cells := rows(names[0])):
-            return WorkbookTable(package, names[0], cells, target)
-    except (BadZipFile, ZlibError, CalamineError, XMLSyntaxError, KeyError) as error:
+        return _read(Package(path), target, sheet)
+    except (BadZipFile, ZlibError, CalamineError, XMLSyntaxError, KeyError, UnicodeError) as error:
         raise InputError(
             f"{path} is damaged, cut off or not an Excel workbook. Save it again as .xlsx."
         ) from error
+
+
+def _read(package: Package, target: str | None, wanted: str | None) -> WorkbookTable:
+    book = CalamineWorkbook.from_filelike(package.stream())
+    naming: dict[str, CalamineSheet] = {}
+
+    def load(name: str) -> CalamineSheet:
+        package.check_extent(name)
+        return naming.get(name) or book.get_sheet_by_name(name, load_merged_cells=False)
+
+    if len(names := _candidates(book, wanted)) > 1:
+        filled = []
+        for name in names:
+            head = _rows(cells := load(name), HEAD_ROWS)
+            filled += [name] * bool(head)
+            if any(same_name(cell, target) for row in head for cell in row):
+                naming[name] = cells
+        names = list(naming) or filled
+    if len(names) > 1:
+        raise SeveralSheets(
+            f"The sheets {listing(names)} could each be meant. Pass --sheet NAME.", names
+        )
+    for name in names:
+        # Both unpack the sheet, and let other threads run meanwhile.
+        jobs: list[Callable[[], Any]] = [partial(load, name), partial(Sheet, package, name)]
+        cells, sheet = in_threads(call, jobs)
+        if rows := _rows(cells):
+            return WorkbookTable(sheet, rows, target)
     raise InputError(f"The sheet is empty. Choose among {listing(book.sheet_names)} with --sheet.")
+
+
+def _rows(cells: CalamineSheet, most: int | None = None) -> list[Any]:
+    return cells.to_python(False, most, preserve_errors=True, empty_as_none=True)
 
 
 def _take_unread(rows: list[Any], formulas: list[tuple[int, int]]) -> dict[int, dict[int, str]]:
@@ -146,13 +163,3 @@ def _candidates(book: CalamineWorkbook, wanted: str | None) -> list[str]:
     if named := [sheet.name for sheet in sheets if same_name(sheet.name, wanted)]:
         return named[:1]
     raise InputError(f"There is no sheet {wanted!r}. The sheets are {listing(book.sheet_names)}.")
-
-
-def _with_target(heads: dict[str, list[Any]], target: str | None) -> list[str]:
-    """The sheets that name the target or, if none does, all that are not empty."""
-    named = [
-        name
-        for name, rows in heads.items()
-        if target and any(same_name(cell, target) for row in rows for cell in row)
-    ]
-    return named or [name for name, rows in heads.items() if rows]
