@@ -14,7 +14,8 @@ from sklearn.ensemble import RandomForestClassifier
 from benchmarks.common import parser, publish, read_table
 from fewlabel import AutoClassifier
 from fewlabel.features import TableEncoder
-from fewlabel.suggestion.choosing import choose, hunt
+from fewlabel.suggestion.choosing import choose
+from fewlabel.suggestion.hunting import hunt
 from fewlabel.suggestion.remaining import Bands, Prior, remaining
 from fewlabel.targets.labels import Labels
 

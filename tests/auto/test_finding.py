@@ -11,7 +11,8 @@ from fewlabel import AutoClassifier, suggest
 from fewlabel.errors import InputError
 from fewlabel.representation import core
 from fewlabel.suggestion import finding
-from fewlabel.suggestion.choosing import choose, hunt
+from fewlabel.suggestion.choosing import choose
+from fewlabel.suggestion.hunting import hunt
 from fewlabel.suggestion.remaining import Bands, Remaining, remaining
 from fewlabel.targets.labels import Labels
 

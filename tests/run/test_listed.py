@@ -150,3 +150,12 @@ def test_a_header_below_a_title_is_named_and_short_rows_are_refused(tmp_path):
         read_table(file, "team")
     file.write_text("text\na , b , c\nd , e\nf , g , h , i\n")
     assert read_table(file, "team").records.shape == (3, 1)
+
+
+def test_a_hunt_from_a_name_alone_searches_every_partition(truth, monkeypatch):
+    monkeypatch.setattr("fewlabel.run.source.dataset.SAMPLE_ROWS", 60)
+    Path("parts").mkdir()
+    for number, part in enumerate(pl.read_csv("tickets.csv").iter_slices(50)):
+        part.write_csv(f"parts/{number}.csv")
+    run = Run("parts", "team", classes=WORDS, text_model=None, id="n")
+    assert [truth[int(n)] for n in run.suggest(45, find="login")["n"]] == ["login"] * 45

@@ -11,15 +11,14 @@ from sklearn.utils import check_consistent_length, check_random_state
 
 from fewlabel.auto.classifier import AutoClassifier, NothingToMatch, neighborhoods
 from fewlabel.defaults import IMAGE_MODEL, TEXT_MODEL
-from fewlabel.errors import InputError, check_number
+from fewlabel.errors import check_number
 from fewlabel.graph.building import check_graph
 from fewlabel.process import settings_kept
 from fewlabel.representation.core import Core
-from fewlabel.suggestion.finding import JoinedWords, Likeness, likeness
+from fewlabel.suggestion.hunting import best_rows, rank
 from fewlabel.suggestion.pool import Pool
-from fewlabel.suggestion.remaining import Bands, Remaining, remaining
-from fewlabel.targets.labels import Labels, as_vector, is_labeled, plain_values, settle_marker
-from fewlabel.targets.names import class_position
+from fewlabel.suggestion.remaining import Remaining
+from fewlabel.targets.labels import Labels, as_vector, is_labeled, settle_marker
 
 _EXPLORED = 40
 _MOST_DRAWN = 20
@@ -74,6 +73,8 @@ def suggest(
     [4, 3]
     """
     check_number("rows", rows, 1, whole=True)
+    if str(unlabeled) == "auto" and _is_all_hits_or_marks(y, find):
+        unlabeled = -1
     model = AutoClassifier(
         classes=classes,
         warm_start=True,
@@ -84,6 +85,11 @@ def suggest(
         random_state=random_state,
     )
     return choose(model, X, y, rows, graph, exclude, find=find).rows
+
+
+def _is_all_hits_or_marks(y: Any, find: Any) -> bool:
+    """Beside 1 alone, -1 is mostly a class. In a hunt, that would leave no row to search."""
+    return y is not None and find not in (None, -1) and set(as_vector(y).tolist()) == {-1, find}
 
 
 @dataclass(frozen=True)
@@ -113,27 +119,14 @@ def choose(
     X = neighborhoods(check_graph(graph)) if X is None and graph is not None else X
     y = np.full(np.shape(X)[0], np.nan) if y is None else as_vector(y, X)
     check_consistent_length(X, y)
-    # Beside 1 alone, -1 is mostly a class. In a hunt for 1, that would leave no row to search.
-    is_marked = find == 1 and str(model.unlabeled) == "auto" and set(y.tolist()) == {-1, 1}
-    labeled = is_labeled(y, -1 if is_marked else settle_marker(y, model.unlabeled))
+    labeled = is_labeled(y, settle_marker(y, model.unlabeled))
     taken = labeled.copy()
     taken[np.asarray(exclude, int)] = True
     rng = np.random.default_rng(check_random_state(model.random_state).randint(2**31))
-    if find in model._listed() and find not in y[labeled].tolist():
-        model.fit(X, y, graph=graph, sampled=sampled)
-        chances = model.label_distributions_[:, class_position(find, model.classes_.tolist())]
-        if not (chances.any() or labeled.all()):
-            raise InputError("That class has no label, and no text matches its name. Label a row.")
-        chosen = best_rows(chances, taken, rows)
-        return Choice(chosen, np.zeros(len(chosen), bool))
     if find is not None:
-        sought = _one_against_the_rest(y, labeled, find)
-        if labeled.all():
-            return Choice(np.arange(0), np.zeros(0, bool), Remaining(0, 0, 0))
-        scores = hunt(model, X, sought, graph, rng).scores
-        chosen = best_rows(scores, taken, rows)
-        left = remaining(Bands.of(scores, sought, sampled))
-        return Choice(chosen, np.zeros(len(chosen), bool), left)
+        ranking = rank(model, X, y, labeled, find, graph, sampled, rng)
+        chosen = best_rows(ranking.scores, taken, rows)
+        return Choice(chosen, np.zeros(len(chosen), bool), ranking.left(sampled))
     if taken.all():
         return Choice(np.arange(0), np.zeros(0, bool))
     if len(set(y[labeled].tolist())) > 1:
@@ -151,32 +144,6 @@ def choose(
     rest = rng.permutation(pool.free)[: pool.left]  # Only if too few rows differ.
     chosen = pool.rows[np.array([*pool.chosen, *rest, *pool.drawn], int)]
     return Choice(chosen, np.isin(chosen, pool.rows[pool.drawn]))
-
-
-def best_rows(scores: np.ndarray, taken: np.ndarray, count: int) -> np.ndarray:
-    """The positions of the highest scores among the rows that are not `taken`."""
-    free = np.flatnonzero(~taken)
-    return free[np.argsort(-scores[free], kind="stable")[:count]]
-
-
-def _one_against_the_rest(y: np.ndarray, labeled: np.ndarray, name: Any) -> Labels:
-    """Labels in which the class of this `name` is 1, and every other is 0."""
-    classes, given = np.unique(plain_values(y[labeled]), return_inverse=True)
-    codes = np.full(len(y), -1)
-    codes[labeled] = given == class_position(name, classes.tolist())
-    return Labels(np.arange(2), codes)
-
-
-def hunt(
-    model: AutoClassifier, X: Any, sought: Labels, graph: Any, rng: np.random.Generator
-) -> Likeness:
-    """The `likeness` of all rows of X to class 1, as a warm `model` reads them."""
-    links = None if graph is None else check_graph(graph, len(sought.codes))
-    # A hunt's labels lie all over the table. A core without them lasts from one step to the next.
-    core = model.core_of(model._read(X, sought), sought.without(sought.labeled))
-    key = "joined words", model._memory().digest
-    joined = core.table.made.once(key, lambda: JoinedWords.of(X, model.encoder_))
-    return likeness(core, model.encoder_, joined, links, sought, rng)
 
 
 def _follow_model(pool: Pool, model: AutoClassifier, n_taken: int, n_unlabeled: int) -> None:

@@ -13,15 +13,15 @@ from fewlabel.auto.classifier import AutoClassifier
 from fewlabel.errors import InputError
 from fewlabel.features.strictness import lenient
 from fewlabel.run.folder.folder import RunFolder
+from fewlabel.run.learning.labeling import open_unchanged
 from fewlabel.run.learning.problem import Problem
 from fewlabel.run.learning.remembering import Remembering
 from fewlabel.run.options import Source
-from fewlabel.run.source.pieces import open_piece
 from fewlabel.run.source.target import check_classes, class_key
 from fewlabel.run.workers import Map
-from fewlabel.suggestion.choosing import best_rows, choose, hunt
-from fewlabel.suggestion.remaining import Bands, Remaining, remaining
-from fewlabel.targets.labels import Labels
+from fewlabel.suggestion.choosing import choose
+from fewlabel.suggestion.hunting import best_rows, rank
+from fewlabel.suggestion.remaining import Remaining
 from fewlabel.targets.names import class_position
 
 logger = logging.getLogger(__name__)
@@ -55,7 +55,7 @@ def pick(
         with suppress(InputError):  # A class with a stated share may have no label yet.
             model.set_params(class_shares=problem.class_shares)
     Remembering(folder.path, memory).warm(model)
-    if code is not None and labels.counts[code] and not data.table and len(labels.unlabeled):
+    if code is not None and not data.table and len(labels.unlabeled):
         return _hunt_partitions(problem, spread, model, count, code)
     asked, sampled = list(problem.asked.values()), list(problem.sampled)
     choice = choose(model, problem.features, problem.y, count, problem.links, asked, sampled, code)
@@ -66,22 +66,21 @@ def pick(
 def _hunt_partitions(
     problem: Problem, spread: Map, model: AutoClassifier, count: int, code: int
 ) -> Picked:
-    data, labels = problem.data, problem.labels
-    sought = Labels(np.arange(2), np.where(labels.codes < 0, -1, labels.codes == code))
-    found = hunt(model, problem.features, sought, None, np.random.default_rng(data.source.seed))
-    codes, free = np.full(len(data.keys), -1), np.ones(len(data.keys), bool)
-    codes[data.positions] = sought.codes
-    free[data.positions[[*labels.labeled, *problem.asked.values()]]] = False
-    shared = replace(data.source, path=data.source.path.resolve()), found.ranker, count
+    """The hunt learns from the rows that are held here, and the workers then rank all."""
+    data, labeled, sampled = problem.data, problem.labels.codes >= 0, list(problem.sampled)
+    rng = np.random.default_rng(data.source.seed)
+    ranking = rank(model, problem.features, problem.y, labeled, code, None, sampled, rng)
+    free = np.ones(len(data.keys), bool)
+    free[data.positions[[*problem.labels.labeled, *problem.asked.values()]]] = False
+    shared = replace(data.source, path=data.source.path.resolve()), ranking.ranker, count
     each = zip(data.pieces, np.split(free, data.starts[1:-1]), strict=True)
-    parts = spread(_search, [(*shared, piece.name, own) for piece, own in each])
+    parts = spread(_search, [(*shared, piece.name, piece.sha256, own) for piece, own in each])
     scores = np.concatenate([part.scores for part in parts])
-    scores[data.positions[labels.labeled]] = found.scores[labels.labeled]  # These are held out.
+    scores[data.positions[labeled]] = ranking.scores[labeled]  # These are held out.
     best = np.concatenate([start + p.best for start, p in zip(data.starts, parts, strict=False)])
     order = np.argsort(-scores[best], kind="stable")[:count]
     cells = pl.concat((p.cells.select(data.columns.own) for p in parts), how="vertical_relaxed")
-    sampled = data.positions[list(problem.sampled)]
-    left = remaining(Bands.of(scores, Labels(sought.classes, codes), sampled))
+    left = ranking.among(scores, data.positions).left(data.positions[sampled])
     return Picked(best[order], cells[order], np.zeros(len(order), bool), model, code, left)
 
 
@@ -94,10 +93,10 @@ class _Searched:
     cells: pl.DataFrame
 
 
-def _search(source: Source, ranker: Callable, count: int, name: str, free: np.ndarray) -> _Searched:
-    records = open_piece(source.path / name, source).records
-    if len(records) != len(free):
-        raise InputError(f"{name} changed during the run. Run again once it is written.")
+def _search(
+    source: Source, ranker: Callable, count: int, name: str, sha256: str, free: np.ndarray
+) -> _Searched:
+    records = open_unchanged(source, name, sha256).records
     with lenient():  # The hunt has learned from only a sample of this table's cells.
         scores = ranker(records)
     best = best_rows(scores, ~free, count)
