@@ -6,6 +6,8 @@ import pytest
 from polars.testing import assert_frame_equal
 from support import ROOT
 
+from fewlabel.features.columns import Category
+
 PREDICT = "predict tickets.fewlabel new.csv"
 
 
@@ -63,3 +65,32 @@ def test_a_run_stored_in_format_1_opens_whole(run):
     )
     assert "checked 40 random rows" in run("certify plants.fewlabel").stdout
     assert "from 59 labels" in run("label plants.csv --target species --text-model none").stdout
+
+
+@pytest.mark.parametrize(
+    ("fitted", "form", "kind"), [("parquet", "ndjson", pl.Int64), ("ndjson", "parquet", pl.Boolean)]
+)
+def test_a_file_with_no_labels_gets_them_in_the_fitted_type(run, tickets, fitted, form, kind):
+    table = tickets[0].drop("id").with_columns((pl.col("team") == "NA").cast(kind))
+    getattr(table, f"write_{fitted}")(f"t.{fitted}")
+    run(f"label t.{fitted} --target team --method gaussian-em")
+    for new in (table.with_columns(team=None), table.drop("team")):
+        getattr(new, f"write_{form}")(f"new.{form}")
+        run(f"predict t.fewlabel new.{form}")
+        assert getattr(pl, f"read_{form}")(f"new.labeled.{form}")["fewlabel_label"].dtype == kind
+    run("review new.predicted.fewlabel")  # This writes the run's own copy again.
+    again = getattr(pl, f"read_{form}")(f"new.predicted.fewlabel/labeled.{form}")
+    assert again["fewlabel_label"].dtype == kind
+
+
+def test_each_new_row_is_encoded_once(run, new, monkeypatch):
+    encoded, encode = [], Category.encode
+
+    def counting(self, cells, values):
+        encoded.append(len(cells))
+        return encode(self, cells, values)
+
+    monkeypatch.setattr(Category, "encode", counting)
+    new.write_csv("new.csv")
+    run(PREDICT)
+    assert encoded == [180]

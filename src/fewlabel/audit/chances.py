@@ -59,8 +59,9 @@ class Chances:
     def totals(self) -> np.ndarray:
         """Each class's probability, summed over all rows."""
         rest = self._rest()
-        more = (self.values - rest[:, None]).ravel()
-        return rest.sum() + np.bincount(self.codes.ravel(), more, self.n_classes)
+        places = zip(self.codes.T, self.values.T, strict=True)
+        more = [np.bincount(codes, values - rest, self.n_classes) for codes, values in places]
+        return rest.sum() + np.sum(more, axis=0)
 
     def predicted_totals(self) -> np.ndarray:
         """The same, over only the rows that are predicted as that class."""
@@ -68,4 +69,4 @@ class Chances:
 
     def _rest(self) -> np.ndarray:
         others = max(1, self.n_classes - self.codes.shape[1])
-        return np.maximum(1 - self.values @ np.ones(self.values.shape[1]), 0) / others
+        return np.maximum(1 - sum(self.values.T, np.zeros(len(self))), 0) / others

@@ -226,14 +226,13 @@ class Run:
         if isinstance(new, str | os.PathLike):
             arguments = Path(new), out and Path(out), encoding, sheet, probabilities
             return self.step(predict, *arguments, with_rows=False)
-        from fewlabel.run.frames import OwnFrame, label_type, read_output
+        from fewlabel.run.frames import OwnFrame, read_output
 
         with TemporaryDirectory() as place:
             (frame := OwnFrame.of(new)).save(file := Path(place, "frame.parquet"))
-            kind = self.step(lambda folder, _: label_type(folder), with_rows=False)
             output = Path((result := self.predict(file, out, probabilities=probabilities)).output)
             self.notes = [result.verdict] * (result.drifted is not False) + result.notes
-            return read_output(output, Source(output, ""), frame, kind)
+            return read_output(output, Source(output, ""), frame)
 
     def __repr__(self) -> str:
         return f"Run.open({str(self.folder)!r})"

@@ -2,7 +2,7 @@
 
 import logging
 import os
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -14,7 +14,7 @@ from filelock import FileLock, Timeout
 from fewlabel.errors import InputError
 from fewlabel.files import digest, restrict
 from fewlabel.run.folder.commit import LOCK, MODEL, PREDICTIONS, RECORD, drafting, finish_commit
-from fewlabel.run.folder.record import Fit, Record
+from fewlabel.run.folder.record import Fit, Piece, Record
 from fewlabel.run.options import FILES, Source
 
 logger = logging.getLogger(__name__)
@@ -37,6 +37,7 @@ class RunFolder:
     is_new: bool = False
     notes: list[str] = field(default_factory=list)
     secrets: list[Path] = field(default_factory=list)
+    _written: dict[str, str] = field(default_factory=dict, init=False)
 
     @property
     def source(self) -> Source:
@@ -90,11 +91,20 @@ class RunFolder:
             record = self.record
             outputs = [piece.output for piece in record.fit.pieces] if record.fit else []
             record.files = {
-                name: digest(draft / name) if (draft / name).exists() else record.files[name]
+                name: self._digest(draft, name)
                 for name in [MODEL, PREDICTIONS] * bool(outputs) + outputs
             }
             (draft / RECORD).write_bytes(msgspec.json.format(msgspec.json.encode(record), indent=1))
         self.notes += finish_commit(self.path)
+
+    def wrote(self, pieces: Iterable[Piece], digests: Iterable[str]) -> None:
+        """Take the digests of new labeled files from the workers, so that none is read again."""
+        self._written.update(zip((piece.output for piece in pieces), digests, strict=True))
+
+    def _digest(self, draft: Path, name: str) -> str:
+        if not (draft / name).exists():
+            return self.record.files[name]
+        return self._written.pop(name, None) or digest(draft / name)
 
 
 def lock(path: Path, held: ExitStack) -> None:

@@ -56,8 +56,8 @@ class FrozenPiece:
             "label again, with --abandon-audit if an audit is open."
         )
 
-    def write(self, naming: Naming, predictions: pl.DataFrame, draft: Path) -> None:
-        """Write the labeled file anew in `draft`, with these results for the piece's rows."""
+    def write(self, naming: Naming, predictions: pl.DataFrame, draft: Path) -> str:
+        """Write the labeled file anew in `draft` with these results, and give its digest."""
         table: Table | None = None
         if (
             not self.source.encoding
@@ -68,7 +68,7 @@ class FrozenPiece:
         if not table:
             table, positions = self.open()
             predictions = predictions[positions]
-        naming.write(table, draft / self.piece.output, predictions)
+        return naming.write(table, draft / self.piece.output, predictions)
 
     def _positions(self, table: Table) -> np.ndarray | None:
         """None unless the table is these rows, perhaps in another order or saved again."""

@@ -12,7 +12,6 @@ import polars as pl
 
 from fewlabel.audit.aiming import Checks
 from fewlabel.audit.chances import KEPT, Chances
-from fewlabel.audit.procedure import by_confidence
 from fewlabel.errors import InputError
 from fewlabel.files import digest, replacing
 from fewlabel.run.folder.commit import PREDICTIONS
@@ -20,26 +19,27 @@ from fewlabel.run.folder.folder import RunFolder
 from fewlabel.run.folder.record import AuditRecord, Fit, StoredClass
 from fewlabel.run.source.keys import parse
 from fewlabel.tables import RESULT_PREFIX, Table, spreadsheet_text
+from fewlabel.tables.table import typed_as
 
 _PLACES = ["", *(f" {place}" for place in range(2, KEPT + 1))]
+_WHOLE = pl.Int8, pl.Int16, pl.Int32, pl.Int64, pl.UInt8, pl.UInt16, pl.UInt32, pl.UInt64
+_TYPES: dict[str | None, pl.DataType] = {
+    str(kind): kind() for kind in (*_WHOLE, pl.Float32, pl.Float64, pl.Boolean)
+}
 
 
 @dataclass(frozen=True)
 class Naming:
-    """The classes that codes stand for, in the column `target`."""
+    """The classes that codes stand for, in the column `target`. See `Fit` for `label_type`."""
 
     target: str
     classes: Sequence[StoredClass]
+    label_type: str | None = None
 
-    def write(self, table: Table, path: Path, predictions: pl.DataFrame) -> None:
-        """Write the table with a row of results for each record."""
-        # A class from the source is written as it is there. An answer must not become a formula.
-        names = [
-            spreadsheet_text(c.name) if table.runs_formulas and not c.in_source else c.name
-            for c in self.classes
-        ]
+    def write(self, table: Table, path: Path, predictions: pl.DataFrame) -> str:
+        """Write the table with a row of results for each record, and give the file's digest."""
         columns = {
-            "label": table.typed_like(self.target, names).gather(predictions["code"]),
+            "label": self._names_in(table).gather(predictions["code"]),
             "confidence": predictions["confidence"].cast(pl.Float64).round(4),
             "source": pl.Series(["predicted", "given"]).gather(predictions["given"].cast(pl.UInt8)),
         }
@@ -51,6 +51,25 @@ class Naming:
         path.parent.mkdir(parents=True, exist_ok=True)
         with replacing(path) as draft:  # A worker that dies midway leaves nothing under this name.
             table.write(draft, pl.DataFrame({RESULT_PREFIX + k: v for k, v in columns.items()}))
+        return digest(path)
+
+    def _names_in(self, table: Table) -> pl.Series:
+        """The classes in the type of the table's own labels, or else of the fitted table's."""
+        if table.runs_formulas:  # Such a file holds only text.
+            # A class from the source is written as it is there. An answer must not be a formula.
+            names = [c.name if c.in_source else spreadsheet_text(c.name) for c in self.classes]
+            return pl.Series(names, dtype=pl.String)
+        names = [each.name for each in self.classes]
+        own = table.cells[table.find(self.target)] if table.has(self.target) else pl.Series()
+        # A blank column is read as text where the file does not say what it would hold.
+        if own.count() or own.dtype not in (pl.Null, pl.String):
+            return table.typed_like(self.target, names)
+        return typed_as(pl.Series(names, dtype=pl.String), _TYPES.get(self.label_type, pl.String()))
+
+
+def type_name(kind: pl.DataType | None) -> str:
+    """A type of labels as `Fit.label_type` has it."""
+    return str(kind) if str(kind) in _TYPES else "String"
 
 
 def as_predictions(probabilities: np.ndarray, given: np.ndarray, in_full: bool) -> pl.DataFrame:
@@ -84,9 +103,10 @@ def ranked(predictions: pl.DataFrame, seed: int) -> pl.DataFrame:
     trust = predictions["confidence"].to_numpy()
     if "unfamiliar" in predictions:
         trust = trust - predictions["unfamiliar"].to_numpy()
-    order = by_confidence(trust[predicted], np.random.default_rng(seed))
+    shuffled = np.random.default_rng(seed).permutation(predicted)  # This breaks ties at random.
+    rows = pl.DataFrame({"row": shuffled, "doubt": -trust[shuffled]})
     ranks = np.full(len(predictions), -1)
-    ranks[predicted[order]] = np.arange(len(order))
+    ranks[rows.sort("doubt", maintain_order=True)["row"].to_numpy()] = np.arange(len(rows))
     return predictions.with_columns(rank=ranks)
 
 
@@ -119,7 +139,7 @@ def read_predictions(folder: RunFolder) -> pl.DataFrame:
 
 def write_frame(frame: pl.DataFrame, path: Path) -> None:
     with path.open("wb") as file:  # polars would take a name with [ or * for a pattern.
-        frame.write_parquet(file, compression="lz4")
+        frame.write_parquet(file, compression="lz4", statistics=False)
 
 
 def rows_of(predictions: pl.DataFrame, keys: Sequence[str]) -> list[int]:
@@ -136,18 +156,22 @@ def find_rows(predictions: pl.DataFrame, keys: Sequence[str]) -> dict[str, int]:
 
 def fingerprint(predictions: pl.DataFrame, classes: Sequence[str]) -> str:
     """The same for the same labels on the same rows, in whatever order and at any confidence."""
-    predicted = predictions.filter(~pl.col("given")).select("exact", "copy", "code")
-    return _digest(predicted.sort("exact", "copy"), repr(list(classes)))
+    predicted = predictions.select("exact", "copy", "code").filter(~predictions["given"])
+    # One column sorts several times as fast as two.
+    order = ["exact", "copy"] if predicted["copy"].max() else ["exact"]
+    return _digest(predicted.sort(order), repr(list(classes)))
 
 
 def order_digest(predictions: pl.DataFrame) -> str:
-    return _digest(predictions.filter(~pl.col("given")).sort("rank").select("exact", "copy"), "")
+    predicted = predictions.select("exact", "copy", "rank").filter(~predictions["given"])
+    return _digest(predicted.sort("rank").drop("rank"), "")
 
 
 def _digest(frame: pl.DataFrame, start: str) -> str:
-    return hashlib.sha256(
-        start.encode() + b"".join(c.to_numpy().tobytes() for c in frame)
-    ).hexdigest()
+    found = hashlib.sha256(start.encode())
+    for column in frame:
+        found.update(column.to_numpy().data)
+    return found.hexdigest()
 
 
 @lru_cache(maxsize=1)

@@ -60,6 +60,9 @@ class Fit(Struct):
     with the two ends of its interval. `lists_as_text` marks a model that learned from JSON lists
     as text, which those of format version 1 did. `watched` is there if `predict` made the run,
     with the model of another. The fit had seen the first `answers` of the store.
+
+    `label_type` is polars' name for the type of the source's labels, which a table with no such
+    column gets its labels in. Earlier releases did not keep it.
     """
 
     options: dict[str, Any]
@@ -82,6 +85,7 @@ class Fit(Struct):
     unseen_share: float | None = None
     watched: Watched | None = None
     answers: int = 0
+    label_type: str | None = None
 
     @property
     def class_names(self) -> list[str]:

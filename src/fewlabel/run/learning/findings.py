@@ -53,6 +53,7 @@ def describe_fit(
         one_sided=bool(found and found.one_sided),
         unseen_share=found.unseen_share if found and not problem.listed else None,
         columns=uses | {name: f"left out ({why})" for name, why in data.columns.left_out.items()},
+        label_type=problem.label_type,
         notes=[*problem.notes, *guess_notes(problem, found.weights if found else {})],
     )
 

@@ -23,19 +23,20 @@ from fewlabel.tables import Table
 
 def label_pieces(
     problem: Problem, model: Any, pieces: list[Piece], draft: Path, spread: Map, in_full: bool
-) -> pl.DataFrame:
-    """Give the predictions of all rows. The model must be saved in `draft` already."""
-    data, naming = problem.data, Naming(problem.data.source.target, count_classes(problem))
+) -> tuple[pl.DataFrame, list[str]]:
+    """Give all predictions, and each file's digest. The model must be saved in `draft` already."""
+    data = problem.data
+    naming = Naming(data.source.target, count_classes(problem), problem.label_type)
     if data.table:
         predictions = as_predictions(model.label_distributions_, problem.labels.codes, in_full)
-        naming.write(data.table, draft / pieces[0].output, predictions)
-        return predictions
+        return predictions, [naming.write(data.table, draft / pieces[0].output, predictions)]
     given = np.full(len(data.keys), -1, np.int16)
     given[data.positions] = problem.labels.codes
     source = replace(data.source, path=data.source.path.resolve())
     job = _Job(source, naming, draft.resolve(), digest(draft / MODEL), in_full)
     calls = zip(pieces, np.split(given, data.starts[1:-1]), strict=True)
-    return pl.concat(spread(job.label, list(calls)))
+    frames, digests = zip(*spread(job.label, list(calls)), strict=True)
+    return pl.concat(frames), list(digests)
 
 
 @dataclass(frozen=True)
@@ -48,13 +49,12 @@ class _Job:
     version: str
     in_full: bool
 
-    def label(self, piece: Piece, given: np.ndarray) -> pl.DataFrame:
+    def label(self, piece: Piece, given: np.ndarray) -> tuple[pl.DataFrame, str]:
         table = open_unchanged(self.source, piece.name, piece.sha256)
         model = open_model(self.draft / MODEL, self.version)
         with lenient():  # The fit saw only a sample of this table's cells.
             predictions = as_predictions(model.predict_proba(table.records), given, self.in_full)
-        self.naming.write(table, self.draft / piece.output, predictions)
-        return predictions
+        return predictions, self.naming.write(table, self.draft / piece.output, predictions)
 
 
 def open_unchanged(source: Source, name: str, sha256: str) -> Table:

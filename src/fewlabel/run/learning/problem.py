@@ -1,9 +1,10 @@
 """A data set and the answers about its rows, as what an estimator takes."""
 
 from collections import defaultdict
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from difflib import get_close_matches
+from enum import Enum, auto
 from functools import partial
 from typing import Any
 
@@ -13,8 +14,9 @@ import polars as pl
 from fewlabel.errors import InputError, counted, listing
 from fewlabel.run.answers.sheets import Answers
 from fewlabel.run.answers.store import Answer
-from fewlabel.run.answers.tally import tally, unused_note
+from fewlabel.run.answers.tally import NEAR_CLASS, tally, unused_note
 from fewlabel.run.folder.folder import RunFolder
+from fewlabel.run.folder.predictions import type_name
 from fewlabel.run.methods import make_estimator
 from fewlabel.run.options import as_share
 from fewlabel.run.source.dataset import Dataset, read_dataset
@@ -25,7 +27,17 @@ from fewlabel.run.source.target import class_key, label_texts, read_target
 from fewlabel.run.workers import Map
 from fewlabel.targets.labels import Labels
 
-GAVE = "The answers gave"
+
+class NoteKind(Enum):
+    """The page shows some things in a way of its own, and leaves out the notes on them."""
+
+    GENERAL = auto()
+    ANSWER_COUNT = auto()
+    NEAR_CLASS = auto()
+
+
+type Notes = dict[str, NoteKind]
+"""Each note once, in the order in which they came up."""
 
 
 @dataclass(frozen=True)
@@ -40,7 +52,7 @@ class Problem:
     labels: Labels
     source_classes: list[str]
     links: Any
-    notes: list[str]
+    notes: Notes
     listed: Mapping[str, str]
     asked: Mapping[str, int] = field(default_factory=dict)
     sampled: Collection[int] = ()
@@ -52,9 +64,15 @@ class Problem:
         labels, notes = read_target(_target(data), data.source, listed)
         spelled = {key(name): name for name in labels.classes}
         listed = {spelled[key(name)]: description for name, description in listed.items()}
-        notes += dict.fromkeys(note for piece in data.pieces for note in piece.notes)
+        notes += (note for piece in data.pieces for note in piece.notes)
         links = data.source.edges and read_links(data.source, data.cells, data.columns, notes)
-        return cls(data, labels, labels.classes[labels.counts > 0].tolist(), links, notes, listed)
+        in_source = labels.classes[labels.counts > 0].tolist()
+        return cls(data, labels, in_source, links, _general(notes), listed)
+
+    @property
+    def label_type(self) -> str:
+        target = self.data.columns.target
+        return type_name(self.data.cells[target].dtype if target else None)
 
     @property
     def new_target_note(self) -> str:
@@ -149,7 +167,7 @@ def read_problem(
         if key not in hidden:
             (by_row[rows[key]] if key in rows else unused).extend(given)
     problem = _with_answers(problem, by_row, {rows[k]: v for k, v in doubted.items() if k in rows})
-    notes = [*problem.notes, *answers.notes, *answers.blank_notes(), *unused_note(unused)]
+    notes = [*answers.notes, *answers.blank_notes(), *unused_note(unused)]
     if problem.listed and (
         others := [c for c in problem.labels.classes if c not in problem.listed]
     ):
@@ -159,7 +177,7 @@ def read_problem(
             f"Cells have changed in {counted(changed, 'row')} that people were asked about. "
             f"Answers follow column {source.id!r}, so make sure that it was not renumbered."
         )
-    return replace(problem, notes=list(dict.fromkeys(notes)))
+    return replace(problem, notes=problem.notes | _general(notes))
 
 
 def _target(data: Dataset) -> pl.Series:
@@ -175,7 +193,9 @@ def _with_answers(
     data, classes, codes = problem.data, problem.labels.classes.tolist(), problem.labels.codes
     tallied = tally(by_row, classes, data.source)
     new = {row: name for row, name in tallied.labels.items() if codes[row] < 0}
-    notes = [f"{GAVE} {counted(len(new), 'label')}."] * bool(new) + tallied.notes
+    told = {f"The answers gave {counted(len(new), 'label')}.": NoteKind.ANSWER_COUNT} if new else {}
+    told |= {n: NoteKind.NEAR_CLASS if NEAR_CLASS in n else NoteKind.GENERAL for n in tallied.notes}
+    notes = []
     key = partial(class_key, keep_case=data.source.keep_case)
     corrected = {
         row: tallied.labels[row]
@@ -203,4 +223,9 @@ def _with_answers(
         )
     texts = pl.Series("text", [*classes, ""]).gather(codes).scatter(list(new), list(new.values()))
     labels, class_notes = read_target(texts, data.source, problem.listed)
-    return replace(problem, labels=labels, notes=[*problem.notes, *class_notes, *notes])
+    all_notes = problem.notes | _general(class_notes) | told | _general(notes)
+    return replace(problem, labels=labels, notes=all_notes)
+
+
+def _general(notes: Iterable[str]) -> Notes:
+    return dict.fromkeys(notes, NoteKind.GENERAL)

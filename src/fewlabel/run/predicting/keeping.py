@@ -52,6 +52,7 @@ def keep_as_run(
         with folder.changing() as draft:
             copy = shutil.copytree if job.draft.is_dir() else shutil.copyfile
             copy(job.draft, draft / Path(fit.pieces[0].output).parts[0])
+            folder.wrote(fit.pieces, (piece.written for piece in pieces))
             for name in [MODEL] + [REFERENCE] * (job.place / REFERENCE).exists():
                 shutil.copyfile(job.place / name, draft / name)
             write_frame(predictions, draft / PREDICTIONS)
@@ -118,5 +119,6 @@ def _as_fit(
         notes=notes,
         lists_as_text=model_fit.lists_as_text,
         watched=origin.watched,
+        label_type=model_fit.label_type,
     )
     return fit, predictions

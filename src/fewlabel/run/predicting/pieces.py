@@ -22,6 +22,7 @@ from fewlabel.run.folder.commit import MODEL, REFERENCE
 from fewlabel.run.folder.predictions import Naming, as_predictions, open_model
 from fewlabel.run.folder.record import Fit, StoredClass
 from fewlabel.run.options import Source
+from fewlabel.run.predicting.encoding import encoding_once
 from fewlabel.run.source.keys import Identity, digests
 from fewlabel.run.source.pieces import open_piece
 from fewlabel.run.source.target import class_key, label_texts, read_target
@@ -52,10 +53,12 @@ class Predicted:
     """A piece's predictions with their digests under `columns`, and a sample of its encoded rows.
 
     The codes stand for `classes`: the model's, and then any others that the piece has as labels.
+    The piece has the digest `sha256`, and its labeled file `written`.
     """
 
     name: str
     sha256: str
+    written: str
     columns: list[str]
     classes: list[str]
     predictions: pl.DataFrame
@@ -65,8 +68,8 @@ class Predicted:
 
 def predict_piece(name: str, sampled: int, job: Job) -> Predicted | None:
     """None for a partition with no rows."""
-    source, encoder = job.source, job.model.encoder_
-    sha256 = digest(source.path / name)
+    source, model = job.source, encoding_once(job.model)
+    sha256, encoder = digest(source.path / name), model.encoder_
     try:
         table = open_piece(source.path / name, source, next(iter(encoder.used_columns())))
     except NoRows:
@@ -78,21 +81,23 @@ def predict_piece(name: str, sampled: int, job: Job) -> Predicted | None:
         labels = read_target(label_texts(table.records[target]), source)[0]
         given = np.array([*add_classes(known, labels.classes.tolist(), source), -1])[labels.codes]
     records = table.plain_records if job.fit.lists_as_text else table.records
-    predictions = as_predictions(job.model.predict_proba(records), given, job.probabilities)
+    predictions = as_predictions(model.predict_proba(records), given, job.probabilities)
 
-    strangers = _strangers(job.place, job.version)
-    rng = np.random.default_rng(zlib.crc32(name.encode()))
     with again():
-        sample = encoder.matrix(records[rng.permutation(len(records))[:sampled]])
-        parts = batches(len(records), max(1, _BATCH_CELLS // sample.shape[1]))
-        unfamiliar = np.concatenate([strangers(encoder.matrix(records[each])) for each in parts])
-    predictions = predictions.with_columns(unfamiliar=unfamiliar)
-    Naming(source.target, list(known.values())).write(table, job.draft / name, predictions)
+        X, strangers = encoder.matrix(records), _strangers(job.place, job.version)
+    sample = X[np.random.default_rng(zlib.crc32(name.encode())).permutation(len(records))[:sampled]]
+    unfamiliar = [strangers(X[rows]) for rows in batches(len(records), _BATCH_CELLS // X.shape[1])]
+    predictions = predictions.with_columns(unfamiliar=np.concatenate(unfamiliar))
+    naming = Naming(source.target, list(known.values()), job.fit.label_type)
+    written = naming.write(table, job.draft / name, predictions)
 
     columns = sorted(set(table.cells.columns) - {target})
     predictions = predictions.hstack(digests(table.records, Identity(tuple(columns), is_id=False)))
-    classes, notes = [each.name for each in known.values()], list(_new_values(encoder, records))
-    return Predicted(name, sha256, columns, classes, predictions, sample, table.notes + notes)
+    classes, notes = (
+        [each.name for each in known.values()],
+        [*table.notes, *_new_values(encoder, records)],
+    )
+    return Predicted(name, sha256, written, columns, classes, predictions, sample, notes)
 
 
 def add_classes(known: dict[str, StoredClass], names: list[str], source: Source) -> list[int]:

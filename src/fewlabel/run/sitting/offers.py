@@ -8,13 +8,12 @@ import numpy as np
 import polars as pl
 
 from fewlabel.run.answers.sheets import read_answers
-from fewlabel.run.answers.tally import NEAR_CLASS
 from fewlabel.run.folder.folder import RunFolder
 from fewlabel.run.folder.frozen import frozen_cells
 from fewlabel.run.folder.predictions import read_predictions, rows_of
 from fewlabel.run.learning.findings import column_uses
 from fewlabel.run.learning.picking import pick
-from fewlabel.run.learning.problem import GAVE, Problem, read_problem
+from fewlabel.run.learning.problem import NoteKind, Problem, read_problem
 from fewlabel.run.sitting.cards import Card, cards_of
 from fewlabel.run.sitting.progress import Standing
 from fewlabel.run.steps.review import review
@@ -102,7 +101,7 @@ def to_check(folder: RunFolder, spread: Map) -> Offer:
 
 def _notes(problem: Problem, is_new: bool) -> list[str]:
     """The page shows the count of answers itself, and a new class beside those that are like it."""
-    notes = [note for note in problem.notes if not (note.startswith(GAVE) or NEAR_CLASS in note)]
+    notes = [note for note, kind in problem.notes.items() if kind is NoteKind.GENERAL]
     return notes + [problem.new_target_note] * (is_new and not problem.data.columns.target)
 
 

@@ -53,7 +53,8 @@ class Finished:
             or (key in tallied.reviewed and name != fit.class_names[codes[rows[key]]])
         }
         new = sorted(set(labels.values()) - set(fit.class_names))
-        naming = Naming(record.target, fit.classes + [StoredClass(n, 0, 0, False) for n in new])
+        classes = fit.classes + [StoredClass(name, 0, 0, in_source=False) for name in new]
+        naming = Naming(record.target, classes, fit.label_type)
         code_of = {each.name: code for code, each in enumerate(naming.classes)}
         results = with_given(predictions, list(labels), [code_of[n] for n in labels.values()])
         if outcome := record.guarantee:
@@ -77,7 +78,7 @@ class Finished:
             outcome.accepted_rows = int((results["accepted"] & ~results["given"]).sum())
             outcome.open_rows = int(self.open_rows.sum())
         calls = [(piece, self.naming, results[piece.rows], draft.resolve()) for piece in pieces]
-        spread(FrozenPiece.write, calls)
+        folder.wrote(folder.fit.pieces, spread(FrozenPiece.write, calls))
         self.store.write(draft)
         write_report(folder, draft, self.predictions)
 

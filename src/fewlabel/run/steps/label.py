@@ -52,7 +52,8 @@ def label(
         remembering.keep(model, draft)
         save(_for_new_rows(model), draft / MODEL)
         keep_reference(model, problem, draft)
-        predictions = label_pieces(problem, model, pieces, draft, spread, probabilities)
+        predictions, digests = label_pieces(problem, model, pieces, draft, spread, probabilities)
+        folder.wrote(pieces, digests)
         predictions = ranked(predictions, source.seed).hstack(
             data.keys.select("exact", "loose", "copy")
         )

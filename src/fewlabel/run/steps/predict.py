@@ -9,23 +9,22 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import numpy as np
-import polars as pl
 from scipy import sparse
 
 from fewlabel.drift.comparison import compare
-from fewlabel.drift.space import as_reference, reference_rows, spans_of
+from fewlabel.drift.space import reference_rows, spans_of
 from fewlabel.errors import NEEDS_LINKS, InputError
-from fewlabel.features.strictness import lenient
 from fewlabel.files import digest, restrict, set_aside
 from fewlabel.run.folder.commit import MODEL, REFERENCE
 from fewlabel.run.folder.folder import RunFolder
 from fewlabel.run.folder.predictions import open_model
 from fewlabel.run.folder.record import Watched
+from fewlabel.run.predicting import earlier
 from fewlabel.run.predicting.keeping import Origin, keep_as_run
 from fewlabel.run.predicting.pieces import Job, Predicted, predict_piece
 from fewlabel.run.results import Prediction
 from fewlabel.run.source.pictures import pictures_of
-from fewlabel.run.source.pieces import is_partitioned, open_piece, output_suffix, piece_names
+from fewlabel.run.source.pieces import is_partitioned, output_suffix, piece_names
 from fewlabel.run.workers import Map
 from fewlabel.storage import load, store
 from fewlabel.tables import NoRows
@@ -44,6 +43,7 @@ def predict(
 ) -> Prediction:
     """Labels that the new rows already have are kept."""
     fit, suffix = folder.fit, output_suffix(new)
+    fit.label_type = fit.label_type or earlier.label_type(folder)
     new = new if new.name not in ("", "..") else new.resolve()
     out = out or new.with_name(f"{new.name.removesuffix(suffix)}.labeled{suffix}")
     stem = out.name.removesuffix(out.suffix if suffix else "").removesuffix(".labeled")
@@ -94,7 +94,6 @@ def _check_output(out: Path, own_folder: Path, new: Path, folder: RunFolder, suf
 
 def _copy_model(folder: RunFolder, place: Path) -> str:
     """Put the model and its reference rows in `place`, and give the model's digest."""
-    fit = folder.fit
     shutil.copyfile(folder.path / MODEL, place / MODEL)
     if (version := digest(place / MODEL)) != folder.record.files.get(MODEL):
         raise InputError(
@@ -104,22 +103,9 @@ def _copy_model(folder: RunFolder, place: Path) -> str:
         raise InputError(NEEDS_LINKS)
     if (folder.path / REFERENCE).exists():
         shutil.copyfile(folder.path / REFERENCE, place / REFERENCE)
-        return version
-    # A run from an earlier release has no such file, but as a rule it has the rows themselves.
-    with suppress(InputError), lenient():
-        rate, rng = (
-            reference_rows(encoder) / sum(p.rows for p in fit.pieces),
-            np.random.default_rng(0),
-        )
-        samples = []
-        for piece in fit.pieces:
-            table = open_piece(folder.path / piece.output, folder.fitted_source)
-            records = table.plain_records if fit.lists_as_text else table.records
-            samples.append(records.filter(rng.random(len(records)) < rate))
-        store(
-            as_reference(encoder.matrix(pl.concat(samples, how="diagonal_relaxed"))),
-            place / REFERENCE,
-        )
+    else:
+        with suppress(InputError):
+            store(earlier.reference(folder, encoder), place / REFERENCE)
     return version
 
 

@@ -29,7 +29,7 @@ def suggest(
     # An open audit's rows count as asked, but its answers teach nothing yet.
     answers, source = read_answers(folder), folder.source
     problem = read_problem(folder, answers, spread, withheld=folder.record.withheld)
-    data, labels, notes, store = problem.data, problem.labels, problem.notes, answers.store
+    data, labels, notes, store = problem.data, problem.labels, list(problem.notes), answers.store
     if not data.columns.target and folder.is_new:
         notes.append(problem.new_target_note)
     picked = pick(folder, spread, problem, memory, count, find)
