@@ -14,6 +14,7 @@ from fewlabel.auto import Summary
 from fewlabel.errors import InputError
 from fewlabel.run.answers.journal import Entry, Journal
 from fewlabel.run.answers.store import AnswerStore
+from fewlabel.run.folder.predictions import Naming
 from fewlabel.run.sitting.feeds import Task
 from fewlabel.run.sitting.progress import Point, Progress, Standing
 from fewlabel.run.sitting.sitting import LABEL, Sitting
@@ -129,3 +130,31 @@ def test_the_latest_change_has_the_last_word_whoever_made_the_earlier_ones(sitti
                 table = pl.read_csv("cases.csv", infer_schema=False)
                 table.with_columns(table["team"].scatter(row, text)).write_csv("cases.csv")
             assert (line().label, line().given) == (text, True)
+
+
+def test_the_labeled_file_is_written_once_for_each_change(sitting, monkeypatch):
+    outputs, writes, write = sitting.outputs, [], Naming.write
+    monkeypatch.setattr(Naming, "write", lambda *given: writes.append(1) or write(*given))
+
+    def written_by(step):
+        writes.clear()
+        step()
+        outputs.browse(0, "", "")
+        return len(writes)
+
+    assert written_by(outputs.relabel) == 1
+    assert written_by(lambda: outputs.draw(30, 0.2, None)) == 0
+    for key in Run.open("cases.fewlabel").audit()["fewlabel_key"]:
+        sitting.answer(key, "0", "someone")
+    assert written_by(outputs.certify) == 1
+    assert written_by(lambda: settled(sitting, Task("review"))) == 0
+    assert written_by(lambda: sitting.answer(key, "1", "someone")) == 1
+
+
+def test_the_page_gets_the_notes_that_it_does_not_show_in_its_own_way(sitting):
+    first, second = (card.key for card in settled(sitting).cards[:2])
+    sitting.answer(first, "1.0x", "someone")
+    sitting.answer(second, "?", "someone")
+    shown, told = settled(sitting).state.notes, Run("cases.csv", "team").label().notes
+    assert [note[:12] for note in shown] == ["New classes ", "No one was s"]
+    assert [note[:12] for note in told if note not in shown] == ["The answers ", "'1.0x' from "]

@@ -57,9 +57,9 @@ class Glance:
         given = self.standing.get(key, [])
         if self.store.is_reviewed(given) if task.kind == "review" else given:
             return False
-        return (key in self._hidden_keys) == (task.kind == "audit") and not self.gives_away(
-            task, key
-        )
+        if task.kind == "audit":
+            return key in self._hidden_keys
+        return key not in self._hidden_keys and not self.gives_away(task, key)
 
     def gives_away(self, task: Task, key: str) -> bool:
         """A row that turns up in a hunt or a review tells its copies' predictions too."""
@@ -85,12 +85,17 @@ class Glance:
 
     @property
     def inputs(self) -> object:
-        """This changes with all that a fit learns from. Sheets count before they are taken in."""
+        """This changes with all that a fit learns from."""
+        return self._known, self.files
+
+    @property
+    def files(self) -> object:
+        """This changes with the user's files. Sheets count before they are taken in."""
         source = self.folder.source
         files = [
             each for each in (source.path, source.edges, source.classes) if isinstance(each, Path)
         ]
-        return self._own_inputs, stamp(*files, self.folder.path / SHEETS)
+        return stamp(*files, self.folder.path / SHEETS)
 
     @property
     def outputs(self) -> object:
@@ -98,12 +103,16 @@ class Glance:
         record = self.folder.record
         return record.fit and record.fit.predictions, [each.state for each in record.audits]
 
-    @cached_property
-    def _own_inputs(self) -> object:
-        hidden = set(self.hidden)
-        own = (a for a in self.store.answers if not (a.from_sheet or a.key in hidden))
+    def known_without(self, hidden: list[str]) -> object:
+        """This changes with the options, and with the answers on rows that are not `hidden`."""
+        unseen = set(hidden)
+        own = (a for a in self.store.answers if not (a.from_sheet or a.key in unseen))
         given = [(a.key, a.text, a.review) for a in own if not a.withdrawn]
         return hash(tuple(given)), self.store.handed_out, self.folder.record.options
+
+    @cached_property
+    def _known(self) -> object:
+        return self.known_without(self.hidden)
 
 
 class Watch:

@@ -25,6 +25,8 @@ from fewlabel.targets.labels import Labels
 BATCH_ROWS = 10
 _SPARE_ROWS = 60
 """Random rows follow the chosen ones, for someone who answers faster than the model refits."""
+_HUNT_ROWS = BATCH_ROWS + _SPARE_ROWS
+"""In a hunt, the next likeliest rows do that."""
 _SAMPLE_ROWS = 5000
 """A refit learns from this many unlabeled rows, so that it takes a moment at any size."""
 _REVIEW_ROWS = 200
@@ -60,7 +62,7 @@ def to_label(
     most = _SAMPLE_ROWS if find is None else None
     problem = read_problem(folder, answers, spread, withheld, most)
     seen, data = problem if with_fit else _as_one_class(problem), problem.data
-    picked = pick(folder, spread, seen, memory, BATCH_ROWS, find)
+    picked = pick(folder, spread, seen, memory, BATCH_ROWS if find is None else _HUNT_ROWS, find)
     rng, count = np.random.default_rng([folder.source.seed, len(standing)]), len(picked.cells)
     # A refit replaces most of a batch unasked, so each kind of row needs a fair chance to be first.
     order = rng.permutation(count) if find is None else np.arange(count)
@@ -87,7 +89,9 @@ def to_label(
 
 
 def to_review(folder: RunFolder, spread: Map) -> Offer:
-    return Offer(cards_of(review(folder, spread, _REVIEW_ROWS, None).rows, folder.fit.columns))
+    """The labeled files must have every answer already."""
+    rows = review(folder, spread, _REVIEW_ROWS, None, is_finished=True).rows
+    return Offer(cards_of(rows, folder.fit.columns))
 
 
 def to_check(folder: RunFolder, spread: Map) -> Offer:

@@ -1,6 +1,7 @@
 """The steps of a sitting that need a label for every row: the table, the audit and the files."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -42,7 +43,11 @@ class Outputs:
         return list(wording.provable(draw))
 
     def draw(self, rows: int, max_error: float, aim: str | None) -> None:
-        self._do(lambda: self.up_to_date().audit(rows, max_error, aim=aim))
+        def draw() -> None:
+            with self._writing():
+                self.up_to_date().audit(rows, max_error, aim=aim)
+
+        self._do(draw)
 
     def certify(self) -> None:
         """The table shows the audit's predictions afterwards, so no row may be left for later."""
@@ -51,7 +56,8 @@ class Outputs:
             glance = self._now()
             if blank := set(glance.hidden) - set(glance.standing):
                 raise InputError(f"The audit has {len(blank):,} rows left. Answer them first.")
-            self.run.certify()
+            with self._writing():
+                self.run.certify()
 
         self._do(certify)
 
@@ -67,7 +73,12 @@ class Outputs:
 
     def relabel(self) -> None:
         """Learn from all answers, at the price of the audit or the guarantee."""
-        self._do(lambda: self.run.label(abandon_audit=True))
+
+        def relabel() -> None:
+            with self._writing():
+                self.run.label(abandon_audit=True)
+
+        self._do(relabel)
 
     def prepare(self) -> None:
         """Make sure that `output` will give a file."""
@@ -96,13 +107,24 @@ class Outputs:
     def up_to_date(self) -> Run:
         """The run, with every answer in its output. Predictions under an audit stay as they are."""
         glance = self._now()
-        if self._written != (inputs := glance.inputs, glance.outputs):
-            if glance.is_frozen:
-                self.run.step(finish)
-            else:
-                self.run.label()
-            self._written = inputs, self._now().outputs
+        if self._written != (glance.inputs, glance.outputs):
+            with self._writing():
+                if glance.is_frozen:
+                    self.run.step(finish)
+                else:
+                    self.run.label()
         return self.run
+
+    @contextmanager
+    def _writing(self) -> Iterator[None]:
+        """For a step that leaves the output with every answer that was there when it began.
+
+        The step may open or end an audit, and so change which answers count.
+        """
+        files = (before := self._now()).files
+        yield
+        after = self._now()
+        self._written = (before.known_without(after.hidden), files), after.outputs
 
     def _browse(self) -> Browser:
         self.up_to_date()
