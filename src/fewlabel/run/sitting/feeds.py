@@ -8,7 +8,8 @@ from typing import Literal
 from fewlabel.run.sitting.cards import Card
 from fewlabel.run.sitting.offers import Offer
 
-_AHEAD = 5
+_AHEAD, _AHEAD_ALONE = 5, 40
+"""A tab gets so many rows in advance. Alone, it gets enough to outlast a slow reply at any pace."""
 _LEASE_SECONDS = 150
 """A browser lets a tab in the background call about once a minute."""
 
@@ -58,9 +59,12 @@ class Leases:
 
         It may move on to any that it holds before this reply arrives, so those stay its own too.
         """
-        taken = {key for other, each in self._live() if other != tab for key in each.keys}
-        taken.update(holding[:1])
-        dealt = [card for card in cards if card.key not in taken][:_AHEAD]
+        others = [each for other, each in self._live() if other != tab]
+        taken = set(holding[:1]).union(*(each.keys for each in others))
+        free = [card for card in cards if card.key not in taken]
+        is_alone = all(each.task != task for each in others)
+        # Half of the rows are left for a tab that may open meanwhile.
+        dealt = free[: max(_AHEAD, min(_AHEAD_ALONE, len(free) // 2) * is_alone)]
         keys, until = {*holding, *(card.key for card in dealt)}, monotonic() + _LEASE_SECONDS
         self._by_tab = dict(self._live()) | {
             tab: _Lease(task, next(iter(holding), None), keys, until)

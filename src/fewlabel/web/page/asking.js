@@ -3,16 +3,29 @@
 import { cardView } from "./card.js";
 import { h, update, waiting } from "./dom.js";
 import { once, picker, UNSURE } from "./picker.js";
-import { outbox } from "./server.js";
+import { outbox, PREFIX } from "./server.js";
 import { session } from "./session.js";
+
+const MOST_KEPT = 50;
+
+// What could be undone on this screen before a reload.
+let kept = JSON.parse(sessionStorage.getItem(`${PREFIX}undo`));
+sessionStorage.removeItem(`${PREFIX}undo`);
+addEventListener("pagehide", () => sessionStorage.setItem(`${PREFIX}undo`, JSON.stringify(session.asker?.undoable() ?? null)));
+
+function restored(task) {
+  const given = JSON.stringify(kept?.task) === JSON.stringify(task) ? kept.given : [];
+  kept = null;
+  return given;
+}
 
 // `heading` and `ending` draw what stands above a row, and what stands in its place at the end.
 export function asking(task, { heading, ending }) {
   const [top, place, last] = [h("div.heading"), h("div.place", { tabindex: 0 }), h("p.last", { "aria-live": "polite" })];
   const undoButton = h("button", { onclick: undo }, h("kbd", {}, "⌫"), "Undo");
   const confirmButton = h("button", { onclick: once(() => give(current.label)) }, h("kbd", {}, "↵"), "Confirm");
-  const choice = picker(give, [confirmButton, undoButton]);
-  const given = [];
+  const choice = picker({ choose: give, takeBack, extras: [confirmButton, undoButton] });
+  const given = restored(task);
   const returned = [];
   let current = null;
   let ahead = [];
@@ -20,7 +33,8 @@ export function asking(task, { heading, ending }) {
   let news = [];
 
   function give(text) {
-    if (!current || session.isGone) return;
+    if (session.isGone) return choice.forget();
+    if (!current) return refuse();
     given.push({ card: current, by: session.person });
     news = ["Last answer: ", h("b", {}, text === UNSURE ? "unsure" : text)];
     const { key } = current;
@@ -29,7 +43,19 @@ export function asking(task, { heading, ending }) {
     session.answer(key, text);
   }
 
+  // An answer is never kept for a row that is yet to come, since no one has read that row.
+  function refuse() {
+    choice.forget();
+    news = [h("b", {}, "Not an answer."), " No row was showing when you pressed that key."];
+    draw();
+  }
+
+  function takeBack(count) {
+    for (let left = count; left > 0; left--) undo();
+  }
+
   function undo() {
+    choice.forget();
     if (!given.length || session.isGone) return;
     if (current) returned.push(current);
     const { card, by } = given.pop();
@@ -47,7 +73,7 @@ export function asking(task, { heading, ending }) {
       if (session.state.failure || session.isGone) return h("div.empty", {}, h("p", {}, "There is no row to show now."));
       return isOver ? ending() : waiting(doing);
     });
-    update(last, [given.length, current?.key], () => news);
+    update(last, [given.length, current?.key, news[0]?.textContent], () => news);
     choice.refresh();
     choice.element.hidden = !current && !given.length;
     choice.element.classList.toggle("over", !current);
@@ -63,21 +89,23 @@ export function asking(task, { heading, ending }) {
     const isUndo = event.key === "Backspace" || (event.key === "z" && (event.ctrlKey || event.metaKey));
     const onControl = event.target.matches("button, a, summary");
     const isPaging = event.key.startsWith("Page") && place.scrollHeight > place.clientHeight;
+    if (choice.press(event)) return;
     if (isIdle && isUndo) undo();
     else if (isIdle && event.key === "Enter" && current?.label && !onControl) give(current.label);
     else if (isPaging) place.scrollBy(0, (event.key === "PageUp" ? -0.8 : 0.8) * place.clientHeight);
-    else return choice.press(event);
+    else return;
     event.preventDefault();
   }
 
   session.asker = {
     task,
     holding: () => (current ? [current, ...returned, ...ahead].map((card) => card.key) : []),
+    undoable: () => ({ task, given: given.slice(-MOST_KEPT) }),
     isWaiting: () => !current && !turn?.is_current,
     // A reply can be older than the latest answers, so rows that have one here are dropped.
     take(reply, isLate) {
       turn = { ...reply, is_current: reply.is_current && !isLate };
-      const recent = isLate ? given.slice(-20).map(({ card }) => card.key) : [];
+      const recent = isLate ? given.map(({ card }) => card.key) : [];
       const known = new Set([current?.key, ...returned.map((card) => card.key), ...outbox.keys(), ...recent]);
       ahead = reply.cards.filter((card) => !known.has(card.key));
       if (reply.is_withdrawn && !isLate) current = null;

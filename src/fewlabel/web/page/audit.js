@@ -1,7 +1,7 @@
 // The audit: its plan, its blind checking, and the certificate.
 
 import { asking } from "./asking.js";
-import { bar, count, counted, empty, fill, h, percent, problem, table, waiting } from "./dom.js";
+import { attempt, bar, count, counted, empty, fill, h, percent, problem, table, waiting } from "./dom.js";
 import { outputs } from "./outputs.js";
 import { call } from "./server.js";
 import { session } from "./session.js";
@@ -25,18 +25,8 @@ export function auditScreen() {
 // A button for a step that takes a while. Its failure shows below it.
 function action(tag, text, work) {
   const trouble = h("div");
-  async function onclick() {
-    button.disabled = true;
-    try {
-      await work();
-      await session.sync();
-    } catch (error) {
-      fill(trouble, problem(error));
-    }
-    button.disabled = false;
-  }
-  const button = h(tag, { onclick }, text);
-  return h("div", {}, button, trouble);
+  const onclick = attempt(trouble, () => work().then(() => session.sync()));
+  return h("div", {}, h(tag, { onclick }, text), trouble);
 }
 
 function relabeling(summary, warning) {

@@ -2,20 +2,39 @@
 
 import { cardView } from "./card.js";
 import { h } from "./dom.js";
-import { once, picker } from "./picker.js";
+import { once, PAUSE, picker } from "./picker.js";
 import { session } from "./session.js";
 
 // `replaces` is the given label that the person sees, or "". `more` stands below the row.
 export function change(card, { title, replaces, more = [], canTakeBack = false, done }) {
-  async function give(text) {
+  let chosen = null;
+  let timer;
+
+  // A digit may begin a name, so the dialog stays open for the next key. Closing gives the answer.
+  function choose(text, byDigit) {
     if (session.isGone) return;
-    dialog.close();
-    await session.answer(card.key, text, text ? replaces : null);
+    chosen = text;
+    clearTimeout(timer);
+    if (byDigit) timer = setTimeout(() => dialog.close(), PAUSE);
+    else dialog.close();
+  }
+
+  function takeBack() {
+    chosen = null;
+    clearTimeout(timer);
+  }
+
+  async function onclose() {
+    dialog.remove();
+    if (chosen === null) return;
+    await session.answer(card.key, chosen, chosen ? replaces : null);
     done();
   }
-  const choice = picker(give, canTakeBack && h("button", { onclick: () => give("") }, "Take my answer back"));
+
+  const extras = canTakeBack && h("button", { onclick: () => choose("") }, "Take my answer back");
+  const choice = picker({ choose, takeBack, extras });
   const close = h("button", { onclick: () => dialog.close() }, h("kbd", {}, "Esc"), "Close");
-  const dialog = h("dialog", { onkeydown: choice.press, onclose: () => dialog.remove(), tabindex: -1, "aria-label": "A row" },
+  const dialog = h("dialog", { onkeydown: (event) => void choice.press(event), onclose, tabindex: -1, "aria-label": "A row" },
     h("div.heading.spread", {}, h("h2", {}, title), close), h("div.place", {}, cardView(card)), more, choice.element);
   document.body.append(dialog);
   dialog.showModal();

@@ -44,3 +44,15 @@ export function table(header, rows) {
   const head = h("thead", {}, h("tr", {}, header.map((name) => h("th", {}, name))));
   return h("div.scroll", {}, h("table", {}, head, h("tbody", {}, rows)));
 }
+
+// A click's handler for `work` that takes a while. The button is off meanwhile, and a failure shows in `trouble`.
+export const attempt = (trouble, work) => async ({ currentTarget: button }) => {
+  button.disabled = true;
+  try {
+    await work();
+    fill(trouble);
+  } catch (error) {
+    fill(trouble, problem(error));
+  }
+  button.disabled = false;
+};

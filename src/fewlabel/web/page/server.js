@@ -1,7 +1,7 @@
 // Calls to the server. An answer stays in the browser's storage until the server has it on disk.
 
 const QUERY = location.search;
-const PREFIX = `fewlabel ${document.body.dataset.run} `;
+export const PREFIX = `fewlabel ${document.body.dataset.run} `;
 export const TAB = crypto.randomUUID();
 
 export class Gone extends Error {}
