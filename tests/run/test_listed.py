@@ -10,7 +10,6 @@ from openpyxl import load_workbook
 from fewlabel import AutoClassifier, Run
 from fewlabel.defaults import MULTILINGUAL_MODEL
 from fewlabel.errors import InputError
-from fewlabel.tables import read_table
 
 WORDS = {
     "Billing": "billing invoice charge card fee",
@@ -132,24 +131,6 @@ def test_guesses_are_named_with_their_strays_and_a_perfect_record(truth):
 )
 def test_names_in_another_language_need_the_multilingual_encoder(names, model):
     assert AutoClassifier(classes=names)._reader().text_model == model
-
-
-@pytest.mark.parametrize("marked", [[3], [2, 3], [0, 2]])
-@pytest.mark.parametrize("mark", [";", "|", ","])
-def test_a_file_of_one_column_may_have_separators_in_its_sentences(tmp_path, marked, mark):
-    lines = [f"it broke{mark * (row in marked)} send number {row}" for row in range(4)]
-    (file := tmp_path / "one.csv").write_text("\n".join(["text", *lines]))
-    assert read_table(file, "team").records.to_dict(as_series=False) == {"text": lines}
-
-
-def test_a_header_below_a_title_is_named_and_short_rows_are_refused(tmp_path):
-    (file := tmp_path / "one.csv").write_text("text\nHi, go\nHi, ok\nHi, no\nHi, yes\n")
-    assert "Line 2 was taken for the header: 'Hi', 'go'" in read_table(file, "team").notes[0]
-    file.write_text("Export\ntext,note\na\nb,late\nc\nd\ne\n")
-    with pytest.raises(InputError, match="but the header has 2"):
-        read_table(file, "team")
-    file.write_text("text\na , b , c\nd , e\nf , g , h , i\n")
-    assert read_table(file, "team").records.shape == (3, 1)
 
 
 def test_a_hunt_from_a_name_alone_searches_every_partition(truth, monkeypatch):

@@ -1,5 +1,7 @@
 import pytest
+from openpyxl import Workbook
 
+from fewlabel.errors import InputError
 from fewlabel.tables import read_table
 
 HEADER = "name;mass;price;team"
@@ -118,3 +120,69 @@ def test_a_title_as_wide_as_the_header(tmp_path, title):
 def test_a_row_with_a_key_is_always_a_record(tmp_path, lines):
     table = read(tmp_path, lines, "fewlabel_key")
     assert table.rows.tolist() == list(range(len(lines) - 1))
+
+
+@pytest.mark.parametrize("marked", [[3], [2, 3], [0, 2]])
+@pytest.mark.parametrize("mark", [";", "|", ","])
+def test_a_file_of_one_column_may_have_separators_in_its_sentences(tmp_path, marked, mark):
+    lines = [f"it broke{mark * (row in marked)} send number {row}" for row in range(4)]
+    (file := tmp_path / "one.csv").write_text("\n".join(["text", *lines]))
+    assert read_table(file, "team").records.to_dict(as_series=False) == {"text": lines}
+
+
+def test_a_header_below_a_title_is_named_and_short_rows_are_refused(tmp_path):
+    (file := tmp_path / "one.csv").write_text("text\nHi, go\nHi, ok\nHi, no\nHi, yes\n")
+    assert "Line 2 was taken for the header: 'Hi', 'go'" in read_table(file, "team").notes[0]
+    file.write_text("Export\ntext,note\na\nb,late\nc\nd\ne\n")
+    with pytest.raises(InputError, match="but the header has 2"):
+        read_table(file, "team")
+    file.write_text("text\na , b , c\nd , e\nf , g , h , i\n")
+    assert read_table(file, "team").records.shape == (3, 1)
+
+
+SALES = ["tea,4", "rye,12", "oil,7", "jam,3"]
+
+
+@pytest.mark.parametrize(
+    ("title", "lines"),
+    [
+        (["Sales, January"], ["item,price", *SALES]),
+        (["Sales, January", "", "By Ann, for Bo"], ["item,price", *SALES]),
+        (["Exported,2024-01-31"], ["item,price", *SALES]),
+        (["Sales, January, Oslo"], ["item,price,a,b", *(f"{each},1,2" for each in SALES)]),
+        (["Sales,January,Oslo,"], ["item,price,a,b", *(f"{each},1,2" for each in SALES)]),
+        (["Sales, January"], ["item;price", *(each.replace(",", ";") + ",5" for each in SALES)]),
+    ],
+)
+def test_a_title_with_a_comma_above_a_header_that_lacks_the_target(tmp_path, title, lines):
+    table = read(tmp_path, title + lines)
+    assert (table.header[:2], len(table.rows)) == (["item", "price"], 4)
+    (note,) = table.notes
+    assert note.startswith(f"Line {len(title) + 1} was taken for the header: 'item', 'price'")
+
+
+@pytest.mark.parametrize(
+    ("lines", "doubted"),
+    [
+        (["Sales,January", "item,price", *SALES], True),
+        (["Letters, January", "subject,body", "Hi,It broke", "Re,It works"], True),
+        (["subject,body", "Hi,It broke", "Re,It works"], False),
+        (["item, price", *SALES], False),
+        (["item,price", "egg,n/a", *SALES], False),
+        (["item,2024", *SALES], False),
+    ],
+)
+def test_a_header_that_may_be_a_title_is_named(tmp_path, lines, doubted):
+    table = read(tmp_path, lines)
+    assert table.header == lines[0].replace(" ", "").split(",")
+    assert ["If that is a title" in note for note in table.notes] == [True] * doubted
+
+
+def test_a_title_of_two_cells_in_a_workbook(tmp_path):
+    book = Workbook()
+    for row in (["Sales of", 2024], ["item", "price"], ["a", 1], ["b", 2], ["c", 4]):
+        book.active.append(row)
+    book.save(path := tmp_path / "t.xlsx")
+    table = read_table(path, "team")
+    assert table.header == ["item", "price"]
+    assert table.notes[0].startswith("Row 2 was taken for the header")

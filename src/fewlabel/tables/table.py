@@ -12,8 +12,7 @@ import polars as pl
 
 from fewlabel.errors import InputError, listing, unknown_column
 from fewlabel.limits import CELL_CHARACTERS
-from fewlabel.tables.records import count_extra_headers, rows_like, same_name
-from fewlabel.tables.totals import count_closing_rows, subtotal_rows
+from fewlabel.tables.records import rows_like, same_name
 
 RESULT_PREFIX = "fewlabel_"
 KEY = f"{RESULT_PREFIX}key"
@@ -115,9 +114,13 @@ class Table(ABC):
     def has(self, name: str) -> bool:
         return any(same_name(each, name) for each in [*self.header, *self.cells.columns])
 
+    def get(self, name: str) -> str | None:
+        """As `find`, or None if there is no such column."""
+        return self.find(name) if self.has(name) else None
+
     def typed_like(self, column: str, names: Sequence[str]) -> pl.Series:
         """Class names in the type of a column."""
-        kind = self.cells[self.find(column)].dtype if self.has(column) else pl.String()
+        kind = self.cells[found].dtype if (found := self.get(column)) else pl.String()
         return typed_as(pl.Series(names, dtype=pl.String), kind)
 
     def _check_lengths(self) -> None:
@@ -142,21 +145,6 @@ class Table(ABC):
         self.rows = self.rows[~out]
         if not len(self.rows):
             raise NoRows("The file has a header but no rows. Export it again.")
-
-    def _leave_out_layout(self, target: str | None, totals: Sequence[int] = ()) -> None:
-        """Leave out what people put around a spreadsheet's records. `totals` are marked as such."""
-        if not target or KEY in self.results.columns:
-            return
-        label = next((name for name in self.cells.columns if same_name(name, target)), None)
-        if self.cells.width > 1:
-            self._leave_out(rows_like(self.cells, self.header), "the header again")
-        count = count_extra_headers(self.records, label)
-        self._leave_out(self.rows[:count], "units or a second header")
-        closing = self.rows[len(self.rows) - count_closing_rows(self.records, label) :]
-        self._leave_out(
-            np.array([*totals, *closing]), "totals" + " or footnotes" * (len(closing) > 1)
-        )
-        self._leave_out(self.rows[subtotal_rows(self.records, label)], "subtotals")
 
 
 def typed_as(text: pl.Series, kind: pl.DataType) -> pl.Series:

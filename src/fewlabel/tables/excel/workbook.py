@@ -26,8 +26,10 @@ from fewlabel.errors import InputError, counted, listing
 from fewlabel.numerics.threads import in_threads
 from fewlabel.tables.excel.package import Package, Sheet
 from fewlabel.tables.excel.writing import write_columns
-from fewlabel.tables.records import HEAD_ROWS, find_header, same_name
-from fewlabel.tables.table import KEY, RESULT_PREFIX, SeveralSheets, Table
+from fewlabel.tables.headers import find_header
+from fewlabel.tables.records import HEAD_ROWS, same_name
+from fewlabel.tables.spreadsheet import Spreadsheet
+from fewlabel.tables.table import KEY, RESULT_PREFIX, SeveralSheets
 from fewlabel.tables.values import as_column, as_text
 
 _NO_VALUE = "a formula with no stored value"
@@ -35,10 +37,11 @@ _SERIAL_DATES = 10_000, 80_000
 """The years 1927 to 2119, as a workbook counts days."""
 
 
-class WorkbookTable(Table):
+class WorkbookTable(Spreadsheet):
     def __init__(self, sheet: Sheet, rows: list[Any], target: str | None) -> None:
         unread = _take_unread(rows, sheet.formulas_without_values())
-        top, epoch = find_header(rows[:HEAD_ROWS], target), sheet.package.epoch()
+        found, epoch = find_header(rows[:HEAD_ROWS], target), sheet.package.epoch()
+        top = found.row
         header = [as_text(cell) for cell in rows[top]]
         columns = [
             as_column(str(place), _with_dates(cells[1:], epoch))
@@ -46,6 +49,7 @@ class WorkbookTable(Table):
         ]
         totals = [row - top - 1 for row in sheet.total_rows(top)]
         super().__init__(header, pl.DataFrame(columns), top + 2)
+        self.note_header(found, f"Row {top + 1}")
         filled = self.rows
         self._leave_out_layout(target, totals)
         layout = set((np.setdiff1d(filled, self.rows, True) + top + 1).tolist())

@@ -7,14 +7,16 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from itertools import islice
+from operator import itemgetter
 from pathlib import Path
 
 import polars as pl
 
-from fewlabel.errors import InputError, listing
+from fewlabel.errors import InputError
 from fewlabel.limits import check_columns
-from fewlabel.tables.records import HEAD_ROWS, find_header, same_name
-from fewlabel.tables.table import Table
+from fewlabel.tables.headers import Header, find_header, is_spaced
+from fewlabel.tables.records import HEAD_ROWS, same_name
+from fewlabel.tables.spreadsheet import Spreadsheet
 from fewlabel.tables.text.decoding import Encoding, decode
 from fewlabel.tables.text.parsing import Shape, parse
 
@@ -33,7 +35,7 @@ class Layout:
     quoted: bool
 
 
-class DelimitedTable(Table):
+class DelimitedTable(Spreadsheet):
     runs_formulas = True
 
     def __init__(self, cells: pl.DataFrame, layout: Layout, target: str | None) -> None:
@@ -75,7 +77,7 @@ def read_delimited(path: Path, target: str | None, encoding: str | None) -> Deli
     head = text.utf8[:_HEAD_BYTES].decode(errors="ignore")
     if not head.strip():
         raise InputError(f"{path} is empty. Export it again.")
-    shape = _find_shape(head, target)
+    shape, header = _find_shape(head, target)
     title = "".join(islice(io.StringIO(head, newline=""), shape.header_line - 1))
     parsed = parse(text.utf8[len(title.encode()) :], shape)
     line_end = re.search(r"\r?\n|\r(?!\r\n)", head)
@@ -87,22 +89,23 @@ def read_delimited(path: Path, target: str | None, encoding: str | None) -> Deli
     for row, error in parsed.lone.items():
         if row - 1 in table.rows:
             raise error
-    if title.strip() and target and not table.has(target):  # Nothing confirms the header.
-        table.notes.append(
-            f"Line {shape.header_line} was taken for the header: {listing(table.header, 3)}. "
-            "If that is a record, put quotes around the cells that hold a separator."
-        )
+    table.note_header(header, f"Line {shape.header_line}")
     table.notes += text.notes + parsed.notes
     return table
 
 
 def _first_rows(text: str, separator: str) -> list[tuple[list[str], int]]:
     """Each with its last line. They end at a cell that is too long for the csv module."""
-    reader = csv.reader(io.StringIO(text, newline=""), delimiter=separator, skipinitialspace=True)
-    rows = []
+    lines = io.StringIO(text, newline="")
+    reader, start = csv.reader(lines, delimiter=separator, skipinitialspace=True), 0
+    rows, spaced = [], f"{separator} "
     with suppress(csv.Error):
         for row in islice(reader, HEAD_ROWS):
-            rows.append((row, reader.line_num))
+            # The reader skips spaces so that a quote may follow them, but they tell of a title.
+            written = text[start : (start := lines.tell())]
+            skipped = written.count(spaced) - sum(cell.count(spaced) for cell in row)
+            space = " " * (skipped >= sum(map(bool, row[1:])))
+            rows.append((row[:1] + [space + cell for cell in row[1:]], reader.line_num))
     return rows
 
 
@@ -115,22 +118,23 @@ def _is_punctuation(separator: str, head: str, rows: Sequence[list[str]], header
     )
 
 
-def _find_shape(head: str, target: str | None) -> Shape:
+def _find_shape(head: str, target: str | None) -> tuple[Shape, Header]:
     """The header that is widest under any separator."""
     options = []
     for separator in _SEPARATORS:
         rows, ends = zip(*_first_rows(head, separator) or [([""], 1)], strict=True)
-        index = find_header(rows, target)
-        header = rows[index] or [""]
-        width, named = len(header), any(same_name(cell, target) for cell in header)
+        header = find_header(rows, target)
+        index, names = header.row, rows[header.row] or [""]
+        width, named = len(names), any(same_name(cell, target) for cell in names)
         if index and not named and _is_punctuation(separator, head, rows, index):
             continue
         alike = sum(len(row) == width for row in rows[index:])
-        rank = width > 1, named, alike > (len(rows) - index) / 2, width
+        rank = width > 1, named, alike > (len(rows) - index) / 2, width, not is_spaced(names)
         # People leave off the separator before a blank label at the end of a line.
-        least = width - same_name(header[-1], target)
+        least = width - same_name(names[-1], target)
         line = ends[index - 1] + 1 if index else 1
-        options.append((rank, Shape(separator, width, least, line)))
-    _, shape = max(options, key=lambda option: option[0], default=(None, Shape("\t", 1, 1, 1)))
+        options.append((rank, Shape(separator, width, least, line), header))
+    one_column = None, Shape("\t", 1, 1, 1), Header(0)
+    _, shape, header = max(options, key=itemgetter(0), default=one_column)
     check_columns(shape.width)
-    return shape
+    return shape, header
