@@ -10,6 +10,8 @@ from openpyxl import load_workbook
 from fewlabel import AutoClassifier, Run
 from fewlabel.defaults import MULTILINGUAL_MODEL
 from fewlabel.errors import InputError
+from fewlabel.run.options import Source
+from fewlabel.run.source.listed import read_listed
 
 WORDS = {
     "Billing": "billing invoice charge card fee",
@@ -46,7 +48,14 @@ def start(classes):
     return Run("tickets.csv", "team", classes=classes, text_model=None, id="n")
 
 
-@pytest.mark.parametrize("name", [*FILES, "list", "dict"])
+@pytest.mark.filterwarnings("ignore:Row 1 of header.csv")
+@pytest.mark.parametrize("name", FILES)
+def test_every_form_of_the_file_gives_the_same_classes(tmp_path, name):
+    (file := tmp_path / name).write_bytes(FILES[name])
+    assert list(read_listed(Source(file, "team", classes=file))) == list(WORDS)
+
+
+@pytest.mark.parametrize("name", ["table.csv", "list", "dict"])
 def test_every_form_of_the_list_labels_the_table_with_no_label(truth, name):
     Path(name).write_bytes(FILES.get(name, b""))
     summary = start({"list": list(WORDS), "dict": WORDS}.get(name, name)).label()
@@ -65,6 +74,13 @@ def test_every_form_of_the_list_labels_the_table_with_no_label(truth, name):
         ("a.txt", "Billing: fees\nlogin: keys", "more than a name"),
         ("a.txt", "Class names\nBilling\nlogin", "may be a header"),
         ("a.txt", "Teams:\nBilling\nlogin", "may be a header"),
+        ("a.txt", "Message types\nBilling\nLogin", "'Message types', may be a header"),
+        ("a.csv", "ticket_category\nBilling\nLogin", "may be a header"),
+        ("a.txt", "List of queues\nBilling\nLogin", "may be a header"),
+        ("a.txt", "Our queues\nbilling\nlogin", "may be a header"),
+        ("a.txt", "Queues:\nBilling\nLogin", "may be a header"),
+        ("a.txt", "Queues\n======\nBilling\nLogin", "may be a header"),
+        ("a.txt", "name\naddress\nphone", "'name', may be a header.*If it is a class"),
         ("a.txt", "# ours\nBilling\nlogin", "more than a name"),
         ("a.txt", "1. Billing\n2. login", "more than a name"),
         ("a.txt", "Billing\tfees\nlogin\nother", "more than a name"),
@@ -80,6 +96,31 @@ def test_a_doubtful_list_is_refused(truth, name, text, cause):
     with pytest.raises(InputError, match=cause):
         start(name).label()
     assert not Path("tickets.fewlabel").exists()
+
+
+def listed(folder, name, text):
+    (file := folder / name).write_text(text)
+    return list(read_listed(Source(file, "team", classes=file)))
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "classes"),
+    [
+        ("a.txt", "First class\nBusiness class\nOther", ["First class", "Business class", "Other"]),
+        ("a.txt", "Off topic\nBug", ["Off topic", "Bug"]),
+        ("a.txt", "name\nname\nphone", ["name", "phone"]),
+        ("a.csv", "address,\nname,\nphone,", ["address", "name", "phone"]),
+        ("a.csv", "name,description\nname,\nphone,", ["name", "phone"]),
+    ],
+)
+def test_a_class_may_be_named_like_a_header(tmp_path, recwarn, name, text, classes):
+    assert listed(tmp_path, name, text) == classes
+    assert not recwarn
+
+
+def test_a_header_that_could_be_a_class_is_named(tmp_path):
+    with pytest.warns(UserWarning, match="Row 1 of a.csv, 'name', was taken for a header"):
+        assert listed(tmp_path, "a.csv", "name\naddress\nphone") == ["address", "phone"]
 
 
 def test_the_loop_starts_from_the_names_and_reports_an_answer_outside_them(truth):
