@@ -1,5 +1,6 @@
 """Pictures in a run, with a tiny encoder."""
 
+import os
 from io import BytesIO
 from pathlib import Path
 
@@ -15,6 +16,7 @@ from fewlabel import Run
 from fewlabel.errors import InputError
 from fewlabel.features import TableEncoder
 from fewlabel.features.parsing.pixels import thumbnail
+from fewlabel.tables.picture_folder import holds_pictures
 
 MODEL = TWINS / "dinov2"
 COLORS = ["red", "blue"] * 15
@@ -98,3 +100,19 @@ def test_a_thin_picture_has_a_thumbnail_and_open_pictures_are_refused():
     for use in (lambda: Run(frame, "kind"), lambda: TableEncoder().fit(frame)):
         with pytest.raises(InputError, match="Pillow images"):
             use()
+
+
+def test_the_first_picture_tells_a_folder_of_them_and_a_mixed_folder_is_refused(monkeypatch):
+    for number in range(3):
+        save(f"photos/{number}/{number}.png", "red", number)
+        save(f"camera/_DSC{number}.png", "red", number)
+    save("parts/_plots/a.png", "red", 0)
+    Path("parts/0.csv").write_text("a,kind\n1,x\n2,y\n")
+    assert (holds_pictures(Path("camera")), holds_pictures(Path("parts"))) == (True, False)
+    Path("parts/_plots/a.png").rename("parts/a.png")
+    with pytest.raises(InputError, match=r"at least as many other files: '0\.csv'"):
+        Run("parts", "kind", image_model=MODEL).label()
+    listed, scandir = [], os.scandir
+    monkeypatch.setattr(os, "scandir", lambda path: listed.append(path) or scandir(path))
+    assert holds_pictures(Path("photos"))
+    assert len(listed) == 2
