@@ -77,7 +77,10 @@ class Dataset:
 
     def thinned(self, most: int, kept: Sequence[int]) -> Dataset:
         """With cells for only a sample of the rows, the labeled ones, and those to be `kept`."""
-        sample = np.random.default_rng(self.source.seed).permutation(len(self.keys))
+        # It loads scikit-learn, which the steps that fit nothing can do without.
+        from fewlabel.representation.core import sample_order
+
+        sample = sample_order(len(self.keys), self.source.seed)
         mask = self.keys["labeled"].to_numpy()[self.positions] | np.isin(self.positions, kept)
         mask[np.argsort(sample[self.positions])[:most]] = True
         return replace(self, positions=self.positions[mask], cells=self.cells.filter(mask))
