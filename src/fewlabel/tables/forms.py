@@ -7,7 +7,7 @@ from typing import Any
 import polars as pl
 
 from fewlabel.features.parsing.pictures import Pictures, picture_columns
-from fewlabel.tables.values import as_text, spreadsheet_text
+from fewlabel.tables.values import spreadsheet_text, value_text
 
 _LONGEST_CELL = 32_000
 
@@ -28,7 +28,7 @@ def shown(value: Any) -> str:
         return f"({len(value)} numbers)"
     if isinstance(data := value.get("bytes") if isinstance(value, dict) else value, bytes):
         return f"({len(data):,} bytes)"
-    text = str(value) if isinstance(value, dict | list) else as_text(value) or ""
+    text = str(value) if isinstance(value, dict | list) else value_text(value) or ""
     return text if len(text) <= _LONGEST_CELL else f"{text[:_LONGEST_CELL]}…"
 
 

@@ -10,7 +10,8 @@ from typing import Any
 
 import polars as pl
 
-_EXACT = 2**53
+from fewlabel.features.parsing.cells import EXACT
+
 _MOMENT = "%Y-%m-%d %H:%M:%S%.f"
 _FORMULA = re.compile(r"\s*(?:[=@]\s*\S|[+-](?![\d.,\s$€£¥]*([eE][-+]?\d+)?%?\Z))")
 
@@ -21,17 +22,17 @@ def as_column(name: str, values: Sequence[Any]) -> pl.Series:
     if kinds and kinds <= {int, float}:
         with suppress(OverflowError, TypeError):
             numbers = pl.Series(name, values, pl.Float64)
-            if (numbers.abs() < _EXACT).all() and (numbers == numbers.round()).all():
+            if (numbers.abs() < EXACT).all() and (numbers == numbers.round()).all():
                 return numbers.cast(pl.Int64)
-            if int not in kinds or (numbers.abs() < _EXACT).all():
+            if int not in kinds or (numbers.abs() < EXACT).all():
                 return numbers
     if list in kinds and (lists := _as_lists(values)) is not None:
         return lists.alias(name)
     if kinds == {bool}:
         return pl.Series(name, values, pl.Boolean)
     if kinds and kinds <= {date, datetime}:
-        return pl.Series(name, [as_text(value) for value in values]).str.to_datetime(_MOMENT)
-    return pl.Series(name, values if kinds == {str} else list(map(as_text, values)), pl.String)
+        return pl.Series(name, [value_text(value) for value in values]).str.to_datetime(_MOMENT)
+    return pl.Series(name, values if kinds == {str} else list(map(value_text, values)), pl.String)
 
 
 def _as_lists(values: Sequence[Any]) -> pl.Series | None:
@@ -54,7 +55,7 @@ def spreadsheet_text(text: str) -> str:
     return f"'{text}" if _FORMULA.match(text) else text
 
 
-def as_text(value: Any) -> str | None:
+def value_text(value: Any) -> str | None:
     if value is None or isinstance(value, str):
         return value
     if isinstance(value, float) and value.is_integer():

@@ -81,8 +81,7 @@ class Scanner:
             if not columns <= set(table.cells.columns):
                 return None
             if by_own_columns:
-                target = table.find(source.target) if table.has(source.target) else None
-                columns = set(table.cells.columns) - {target}
+                columns = set(table.cells.columns) - {table.get(source.target)}
             identity = Identity(tuple(sorted(columns)), way["is_id"] and not by_own_columns)
             keys = digests(table.records, identity).with_columns(
                 labeled=is_labeled(table, source),

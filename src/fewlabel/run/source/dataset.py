@@ -10,17 +10,10 @@ import polars as pl
 
 from fewlabel.errors import InputError
 from fewlabel.run.options import Source
+from fewlabel.run.source.columns import Columns
 from fewlabel.run.source.keys import Identity, as_text, with_copies
-from fewlabel.run.source.pieces import (
-    ID_FIX,
-    Columns,
-    Rows,
-    Wanted,
-    open_piece,
-    piece_names,
-    read_rows,
-    take_rows,
-)
+from fewlabel.run.source.pieces import open_piece, piece_names
+from fewlabel.run.source.rows import ID_FIX, Rows, Wanted, read_rows, take_rows
 from fewlabel.run.workers import Map, here
 from fewlabel.tables import NoRows, Table
 

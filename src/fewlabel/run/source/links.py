@@ -8,8 +8,8 @@ from fewlabel.errors import InputError, listing
 from fewlabel.features.parsing.cells import as_cells
 from fewlabel.features.parsing.numbers import parse_numbers
 from fewlabel.run.options import Source
+from fewlabel.run.source.columns import Columns
 from fewlabel.run.source.keys import as_text
-from fewlabel.run.source.pieces import Columns
 from fewlabel.tables import read_table
 
 

@@ -41,9 +41,9 @@ def _read(file: Path, target: str) -> Iterable[tuple[str, str]]:
     if file.suffix.lower() not in FORMATS and not _is_table(lines := _lines(file), file):
         return _one_a_line(lines, file, target)
     table = read_table(file, "name")
-    if not table.has("name"):
+    if not (name := table.get("name")):
         raise InputError(f"It has no column 'name'. {_FORMS}")
-    name, described = table.find("name"), [table.find(n) for n in _DESCRIBING if table.has(n)]
+    described = list(filter(None, map(table.get, _DESCRIBING)))
     others = [each.name for each in table.records if each.name != name and each.count()]
     if others and not described:
         raise InputError(

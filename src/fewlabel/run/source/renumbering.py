@@ -13,7 +13,7 @@ from fewlabel.errors import InputError
 from fewlabel.run.source.dataset import Dataset
 from fewlabel.run.source.keys import as_text, marks
 
-Marks = dict[str, int]
+type Marks = dict[str, int]
 _FEWEST = 3
 _FEWEST_KEPT = 0.25
 _RARE = 0.1

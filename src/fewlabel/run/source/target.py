@@ -40,9 +40,9 @@ def label_texts(cells: pl.Series) -> pl.Series:
 
 def is_labeled(table: Table, source: Source) -> pl.Series:
     """The mask of the records that the file itself gives a label."""
-    if not table.has(source.target):
+    if not (target := table.get(source.target)):
         return pl.repeat(False, len(table.rows), eager=True)
-    texts = label_texts(table.records[table.find(source.target)])
+    texts = label_texts(table.records[target])
     return texts.is_in([text for text in texts.unique() if not is_blank(text, source)])
 
 

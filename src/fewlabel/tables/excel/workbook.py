@@ -30,7 +30,7 @@ from fewlabel.tables.headers import find_header
 from fewlabel.tables.records import HEAD_ROWS, same_name
 from fewlabel.tables.spreadsheet import Spreadsheet
 from fewlabel.tables.table import KEY, RESULT_PREFIX, SeveralSheets
-from fewlabel.tables.values import as_column, as_text
+from fewlabel.tables.values import as_column, value_text
 
 _NO_VALUE = "a formula with no stored value"
 _SERIAL_DATES = 10_000, 80_000
@@ -42,7 +42,7 @@ class WorkbookTable(Spreadsheet):
         unread = _take_unread(rows, sheet.formulas_without_values())
         found, epoch = find_header(rows[:HEAD_ROWS], target), sheet.package.epoch()
         top = found.row
-        header = [as_text(cell) for cell in rows[top]]
+        header = [value_text(cell) for cell in rows[top]]
         columns = [
             as_column(str(place), _with_dates(cells[1:], epoch))
             for place, cells in enumerate(zip(*rows[top:], strict=True))

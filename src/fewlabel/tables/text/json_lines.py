@@ -14,7 +14,7 @@ from fewlabel.errors import InputError
 from fewlabel.limits import check_columns
 from fewlabel.tables.table import RESULT_PREFIX, Table
 from fewlabel.tables.text.decoding import Decoded, decode
-from fewlabel.tables.values import as_column, as_text
+from fewlabel.tables.values import as_column, value_text
 
 _MANY_KEYS = 1000
 _TEXT_END = r'(?:[^"\\]|\\.)*"'
@@ -44,7 +44,7 @@ class JsonLinesTable(Table):
     def plain_records(self) -> pl.DataFrame:
         lists = (column for column in self.records if column.dtype == pl.List)
         return self.records.with_columns(
-            pl.Series(each.name, list(map(as_text, each.to_list())), pl.String) for each in lists
+            pl.Series(each.name, list(map(value_text, each.to_list())), pl.String) for each in lists
         )
 
     def _write(self, path: Path, results: pl.DataFrame) -> None:
