@@ -4,6 +4,8 @@ theme:
   font: false
 nav:
   - index.md
+  - tutorial.md
+  - rare-class.md
   - page.md
   - loop.md
   - python.md
