@@ -119,7 +119,7 @@ class Reader:
 
     def label(self):
         """Answer until the page advises to stop. A person leaves it time to learn, too."""
-        words, pace = [], 5 if self.pictures else 10
+        words, pace = [], 5 if self.pictures else 20
         while len(words) < MOST_LABELS and not self.page.locator(".advice.ready").count():
             words += self.answer(pace)
             self.page.wait_for_function(_HAS_LEARNED, arg=len(words))
