@@ -10,7 +10,6 @@ from pathlib import Path
 import numpy as np
 from PIL import Image, ImageOps
 
-from fewlabel.features.parsing.pictures import Source
 from fewlabel.files import digest
 
 # Pillow knows more formats, but they are not pictures that people label, and EPS runs a program.
@@ -22,19 +21,19 @@ class Unreadable(Exception):
     """Its text says what the picture is: missing, too large, or broken."""
 
 
-def opens(source: Source) -> bool:
+def opens(source: Path | bytes) -> bool:
     with suppress(Unreadable), _opened(source, 1):
         return True
     return False
 
 
-def fingerprint(source: Source, side: int) -> str:
+def fingerprint(source: Path | bytes, side: int) -> str:
     """The digest of a picture's bytes. One that `read_picture` would refuse at once is not read."""
     with _opened(source, side):
         return digest(source) if isinstance(source, Path) else hashlib.sha256(source).hexdigest()
 
 
-def read_picture(source: Source, side: int) -> Image.Image:
+def read_picture(source: Path | bytes, side: int) -> Image.Image:
     """Upright, in RGB and on white. A large JPEG is shrunk, but to no less than `side` pixels."""
     with _opened(source, side) as picture:
         ImageOps.exif_transpose(picture, in_place=True)
@@ -46,7 +45,7 @@ def read_picture(source: Source, side: int) -> Image.Image:
         return picture.convert("RGB")
 
 
-def thumbnail(source: Source | None, side: int) -> bytes | None:
+def thumbnail(source: Path | bytes | None, side: int) -> bytes | None:
     """A JPEG that fits a square, or None for a gap or a picture that cannot be read."""
     with suppress(Unreadable):
         picture = read_picture(source or b"", side)
@@ -59,7 +58,7 @@ def thumbnail(source: Source | None, side: int) -> bytes | None:
 
 
 @contextmanager
-def _opened(source: Source, side: int) -> Iterator[Image.Image]:
+def _opened(source: Path | bytes, side: int) -> Iterator[Image.Image]:
     # Opening a pipe or a device could wait forever. Unlike Path's, this test raises no error.
     if isinstance(source, Path) and not os.path.isfile(source):  # noqa: PTH113
         raise Unreadable("missing")
