@@ -34,11 +34,8 @@ def mean_error(X, truth, settings):
 
 
 def bare_loop(X, truth, rows, steps):
-    network, X, truth = (
-        perceptron([X.shape[1], 128, 128, 10]),
-        torch.tensor(X).float(),
-        torch.tensor(truth),
-    )
+    network = perceptron([X.shape[1], 128, 128, 10], torch.Generator())
+    X, truth = torch.tensor(X).float(), torch.tensor(truth)
     optimizer = torch.optim.AdamW(network.parameters(), 3e-3)
     for _ in range(steps):
         batch = torch.randint(len(X), (rows,))

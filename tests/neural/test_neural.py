@@ -28,13 +28,14 @@ def digits():
 
 def test_terms_equal_their_formulas():
     a, b = np.random.default_rng(0).normal(size=(2, 50, 3)) * 3
-    p, q, A, B = softmax(a, axis=1), softmax(b, axis=1), torch.tensor(a), torch.tensor(b)
+    p, q, A = softmax(a, axis=1), softmax(b, axis=1), torch.tensor(a)
+    P, Q = torch.tensor(p.T), torch.tensor(q.T)
     best, shares = p.max(axis=1), np.array([0.5, 0.3, 0.2])
-    assert_allclose(terms.entropy(A), entropy(p, axis=1).mean())
-    assert_allclose(terms.pseudo_labels(A), -np.mean(np.log(best) * (best > 0.9)))
-    assert_allclose(terms.output_smoothness(A, B), np.sum((p - q) ** 2) / 50)
+    assert_allclose(terms.entropy(P.log(), P), entropy(p, axis=1).mean())
+    assert_allclose(terms.pseudo_labels(P.log(), P), -np.mean(np.log(best) * (best > 0.9)))
+    assert_allclose(terms.output_smoothness(P, Q), np.sum((p - q) ** 2) / 50)
     assert_allclose(
-        terms.shares_gap(A, torch.tensor(shares)), entropy(shares, p.mean(0)), atol=1e-5
+        terms.shares_gap(P, torch.tensor(shares)), entropy(shares, p.mean(0)), atol=1e-5
     )
     assert terms.vector_smoothness(A, A) < terms.vector_smoothness(A * 0 + 1, A * 0 + 1)
 

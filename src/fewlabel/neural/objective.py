@@ -5,11 +5,12 @@ from dataclasses import dataclass
 import numpy as np
 import torch
 from torch import Tensor, nn
-from torch.nn.functional import cross_entropy
+from torch.nn.functional import cross_entropy, nll_loss
 
 from fewlabel.errors import InputError
 from fewlabel.graph.rows import RowGraph
 from fewlabel.neural import terms, training
+from fewlabel.neural.drawing import Batches, Noise
 from fewlabel.numerics.matrix import Matrix, dense, sample_rows
 from fewlabel.targets.labels import Labels
 from fewlabel.targets.shares import Shares
@@ -44,75 +45,57 @@ class Objective:
         batch_size: int,
         generator: torch.Generator,
     ) -> None:
-        self.network, self.row_shape, self.labels, self.weights = (
-            network,
-            row_shape,
-            labels,
-            weights,
-        )
-        self.X, self.rng = X.astype("f4"), np.random.default_rng(generator.initial_seed())
-        self.generator = generator
+        self.network, self.row_shape, self.generator = network, row_shape, generator
+        self.X, self.labels, self.weights = X.astype("f4"), labels, weights
         self.parameters = [each for each in network.parameters() if each.requires_grad]
         if not self.parameters:
             raise InputError("The module has no parameters to train.")
         self.device = self.parameters[0].device
-        self.noise = weights.noise * float(np.sqrt(dense(sample_rows(X, 500)).var(axis=0).mean()))
         self.shares = torch.tensor(shares.values, dtype=torch.float32, device=self.device)
         self.holding = min(shares.firmness, 5) / 1.5
         unlabeled_terms = weights.pseudo_labels or weights.entropy or weights.smoothness
-        self.n_labeled = max(2, batch_size // 4)
-        self.n_open = batch_size if unlabeled_terms and len(labels.unlabeled) else 0
-        self.links = links
-        if links:
-            self.totals = np.r_[0, np.cumsum(links.weights.data)]
+        n_open = batch_size if unlabeled_terms and len(labels.unlabeled) else 0
+        rng = np.random.default_rng(generator.initial_seed())
+        self.batches = Batches(labels, max(2, batch_size // 4), n_open, links, rng)
+        spread = weights.noise * float(np.sqrt(dense(sample_rows(X, 500)).var(axis=0).mean()))
+        cells = sum(self.batches.sizes) * X.shape[1]
+        self.noise = Noise(spread, cells, self.device, rng) if spread else None
         self.head: nn.Module = nn.Identity()
         self._check_network()
 
     def __call__(self, done: float) -> Tensor:
-        labels, weights = self.labels, self.weights
-        labeled = labels.labeled[self.rng.integers(len(labels.labeled), size=self.n_labeled)]
-        rows = [labeled]
-        if self.n_open:
-            rows.append(self.rng.integers(len(labels.codes), size=self.n_open))
-            rows += [self._neighbors(rows[1])] if self.links else []
-        logits = self._run(np.concatenate(rows), self.noise)
-        first, *others = logits.split([len(each) for each in rows])
-        loss = cross_entropy(first, torch.from_numpy(labels.codes[labeled]).to(self.device))
-        if not others:
-            return loss
-        extra = self.holding * terms.shares_gap(others[0], self.shares)
+        rows, weights, sizes = next(self.batches), self.weights, self.batches.sizes
+        logits = self._run(rows, self.noise)
+        codes = torch.from_numpy(self.labels.codes[rows[: sizes[0]]]).to(self.device)
+        if len(sizes) == 1:
+            return cross_entropy(logits, codes)
+        all_logs = logits.T.log_softmax(dim=0)
+        labeled, logs, *_ = all_logs.split(sizes, dim=1)
+        _, chances, *linked = all_logs.exp().split(sizes, dim=1)
+        parts = [(self.holding, terms.shares_gap(chances, self.shares))]
         if weights.pseudo_labels:
-            extra = extra + weights.pseudo_labels * terms.pseudo_labels(others[0])
+            parts.append((weights.pseudo_labels, terms.pseudo_labels(logs, chances)))
         if weights.entropy:
-            extra = extra + weights.entropy * terms.entropy(others[0])
-        if self.links and weights.smooth == "output":
-            extra = extra + weights.smoothness * terms.output_smoothness(*others)
-        elif self.links:
-            ends = self.head(self.hidden[self.n_labeled :].flatten(1)).chunk(2)
-            extra = extra + weights.smoothness * terms.vector_smoothness(*ends)
-        return loss + min(1, done / _RAMP) * extra
+            parts.append((weights.entropy, terms.entropy(logs, chances)))
+        if linked and weights.smooth == "output":
+            parts.append((weights.smoothness, terms.output_smoothness(chances, *linked)))
+        elif linked:
+            ends = self.head(self.hidden[sizes[0] :].flatten(1)).chunk(2)
+            parts.append((weights.smoothness, terms.vector_smoothness(*ends)))
+        loss = nll_loss(labeled.T, codes)
+        for weight, term in parts:
+            loss = loss.add(term, alpha=min(1, done / _RAMP) * weight)
+        return loss
 
-    def _neighbors(self, rows: np.ndarray) -> np.ndarray:
-        """One for each row, as likely as its link is heavy. A row with no link gets itself."""
-        assert self.links
-        W, nodes = self.links.weights, self.links.nodes[rows]
-        starts, ends = W.indptr[nodes], W.indptr[nodes + 1]
-        drawn = np.searchsorted(
-            self.totals, self.rng.uniform(self.totals[starts], self.totals[ends])
-        )
-        linked, rows = starts < ends, rows.copy()
-        rows[linked] = self.links.rows[W.indices[np.clip(drawn - 1, starts, ends - 1)[linked]]]
-        return rows
-
-    def _run(self, rows: np.ndarray, noise: float) -> Tensor:
+    def _run(self, rows: np.ndarray, noise: Noise | None = None) -> Tensor:
         batch = torch.from_numpy(dense(self.X[rows])).to(self.device)
-        if noise:
-            batch.add_(torch.empty_like(batch).normal_(generator=self.generator), alpha=noise)
-        return self.network(batch.unflatten(1, self.row_shape))
+        return self.network(
+            (noise.added_to(batch) if noise else batch).unflatten(1, self.row_shape)
+        )
 
     def _check_network(self) -> None:
         """Try two rows, and find the hidden layer if a term needs it."""
-        needs_hidden = self.links and self.weights.smooth != "output"
+        needs_hidden = self.batches.links and self.weights.smooth != "output"
         linears = [layer for layer in self.network.modules() if isinstance(layer, nn.Linear)]
         if needs_hidden and not linears:
             raise InputError(
@@ -123,7 +106,7 @@ class Objective:
                 lambda _, inputs: setattr(self, "hidden", inputs[0])
             )
         try:
-            shape = tuple(self._run(self.labels.labeled[:2], 0).shape)
+            shape = tuple(self._run(self.labels.labeled[:2]).shape)
         except RuntimeError as error:
             raise InputError(
                 f"The module cannot take the rows of X. Check its input: {error}"

@@ -1,27 +1,29 @@
-"""The losses on unlabeled rows. Each takes logits or hidden vectors, and gives a mean over rows."""
+"""The losses on unlabeled rows. Each gives a mean over rows.
+
+Those on the output take probabilities or their logarithms as classes by rows, since PyTorch sums
+over a short last axis slowly.
+"""
 
 import torch
 from torch import Tensor
-from torch.nn.functional import normalize
+from torch.nn.functional import mse_loss, normalize
 
 _SURE = 0.9
 
 
-def pseudo_labels(logits: Tensor) -> Tensor:
+def pseudo_labels(logs: Tensor, chances: Tensor) -> Tensor:
     """Cross-entropy against the network's own hard labels, where it is sure (Lee 2013)."""
-    best = logits.log_softmax(dim=1).amax(dim=1)
-    return -(best * (best.detach().exp() > _SURE)).mean()
+    return (logs * (chances > _SURE)).sum() / -logs.shape[1]
 
 
-def entropy(logits: Tensor) -> Tensor:
+def entropy(logs: Tensor, chances: Tensor) -> Tensor:
     """Boundaries should run where there are few rows (Grandvalet and Bengio 2005)."""
-    logs = logits.log_softmax(dim=1)
-    return -(logs.exp() * logs).sum() / len(logs)
+    return (logs * chances).sum() / -logs.shape[1]
 
 
-def output_smoothness(logits: Tensor, linked: Tensor) -> Tensor:
+def output_smoothness(chances: Tensor, linked: Tensor) -> Tensor:
     """The squared distance between the probabilities at a link's two ends."""
-    return (logits.softmax(dim=1) - linked.softmax(dim=1)).square().sum() / len(logits)
+    return mse_loss(chances, linked, reduction="sum") / chances.shape[1]
 
 
 def vector_smoothness(vectors: Tensor, linked: Tensor) -> Tensor:
@@ -31,6 +33,6 @@ def vector_smoothness(vectors: Tensor, linked: Tensor) -> Tensor:
     return (vectors - linked).square().sum() / len(vectors) + (1 - apart).relu().square().mean()
 
 
-def shares_gap(logits: Tensor, shares: Tensor) -> Tensor:
+def shares_gap(chances: Tensor, shares: Tensor) -> Tensor:
     """KL from the classes' shares to the mean prediction, which keeps a class from vanishing."""
-    return torch.dot(shares, shares.log() - logits.softmax(dim=1).mean(dim=0).add(1e-6).log())
+    return torch.dot(shares, (shares / (chances.mean(dim=1) + 1e-6)).log())
