@@ -35,14 +35,12 @@ def plain_svm(C):
     [
         partial(entropy_loss, labels=LABELS, weight=0.7, shares=None),
         partial(entropy_loss, labels=LABELS, weight=0.7, shares=np.array([0.2, 0.3, 0.5])),
-        partial(
-            squared_hinge, signs=2 * np.eye(3)[LABELS.codes] - 1, weights=np.arange(7)[:, None]
-        ),
+        partial(squared_hinge, own=(np.arange(7), LABELS.codes), weights=np.arange(7)[:, None]),
     ],
 )
 def test_gradients_equal_finite_differences(loss):
     def part(index):
-        return lambda flat: np.ravel(loss(flat.reshape(7, 3))[index]).squeeze()
+        return lambda flat: np.ravel(loss(flat.reshape(7, 3).copy())[index]).squeeze()
 
     assert check_grad(part(0), part(1), np.random.default_rng(0).normal(size=21)) < 1e-4
 

@@ -21,6 +21,7 @@ from fewlabel.targets.labels import Labels
 from fewlabel.targets.shares import LOOSE, Shares
 
 _STAGES = 2.0 ** np.arange(-10, 1)
+_ROUGH = 1e-4
 # A row on the margin gets odds of e⁴.
 _SHARPNESS = 2.0
 # Against shares from a few labels, the supervised scores count for more: a clear gap should win.
@@ -147,7 +148,7 @@ class TransductiveSVM(ScaledClassifier):
             codes[free] = assign(_costs(scores), target)
             for stage in _STAGES:
                 weights[free] = stage * self.unlabeled_weight * len(labels.labeled) / len(free)
-                settled = self._settle(X, codes, weights, free, 1e-8 if stage == 1 else 1e-4)
+                settled = self._settle(X, codes, weights, free, 1e-8 if stage == 1 else _ROUGH)
         if not (settled and self.linear_.converged):
             warn_unconverged("The transductive SVM", self.max_iter)
 
@@ -165,12 +166,18 @@ class TransductiveSVM(ScaledClassifier):
         return False
 
     def _refit(self, X: Matrix, codes: np.ndarray, weights: np.ndarray, tol: float) -> np.ndarray:
-        signs = (2 * np.eye(len(self.classes_)) - 1)[codes, -len(self.linear_.intercepts) :]
-        loss = partial(squared_hinge, signs=signs, weights=weights[:, None])
-        self.linear_ = fit_linear(X, loss, self.C_, self.linear_, tol, self.max_iter)
+        width = len(self.linear_.intercepts)
+        columns = codes - (len(self.classes_) - width)  # The first of two classes has no score.
+        rows = np.flatnonzero(columns >= 0)
+        loss = partial(squared_hinge, own=(rows, columns[rows]), weights=weights[:, None])
+        self.linear_ = fit_linear(
+            X, loss, self.C_, self.linear_, tol, self.max_iter, rough=tol == _ROUGH
+        )
         self.n_iter_ += 1
         scores = self.linear_(X)
-        self.objective_ = np.sum(self.linear_.coefficients**2) / 2 + self.C_ * loss(scores)[0]
+        self.objective_ = (
+            np.sum(self.linear_.coefficients**2) / 2 + self.C_ * loss(scores.copy())[0]
+        )
         return scores
 
     def _scores(self, X: Matrix) -> np.ndarray:
@@ -183,11 +190,16 @@ class TransductiveSVM(ScaledClassifier):
 
 
 def squared_hinge(
-    scores: np.ndarray, signs: np.ndarray, weights: np.ndarray
+    scores: np.ndarray, own: tuple[np.ndarray, np.ndarray], weights: np.ndarray
 ) -> tuple[float, np.ndarray]:
-    shortfalls = np.maximum(1 - signs * scores, 0)
-    weighted = weights * shortfalls
-    return float(np.vdot(weighted, shortfalls)), -2 * signs * weighted
+    """The scores at `own` should be at least 1, and all others at most −1."""
+    scores[own] *= -1
+    scores += 1
+    shortfalls = np.maximum(scores, 0, out=scores)
+    slopes = (2 * weights).astype(scores.dtype) * shortfalls
+    loss = float(np.vdot(slopes, shortfalls)) / 2
+    slopes[own] *= -1
+    return loss, slopes
 
 
 def _per_class(scores: np.ndarray) -> np.ndarray:

@@ -13,7 +13,7 @@ from fewlabel.process import one_blas_thread
 from fewlabel.targets.labels import Labels
 
 type Loss = Callable[[np.ndarray], tuple[float, np.ndarray]]
-"""From the scores of all rows to their total loss and its gradient."""
+"""From the scores of all rows to their total loss and its gradient. It may overwrite the scores."""
 
 
 @dataclass(frozen=True)
@@ -42,15 +42,28 @@ class Softmax:
 
 
 def fit_linear(
-    X: Matrix, loss: Loss, C: float, start: Linear, tol: float = 1e-6, max_iter: int = 1000
+    X: Matrix,
+    loss: Loss,
+    C: float,
+    start: Linear,
+    tol: float = 1e-6,
+    max_iter: int = 1000,
+    rough: bool = False,
 ) -> Linear:
-    """Minimize ½‖coefficients‖² + C · loss by L-BFGS, until a step gains under `tol` of it."""
-    width, transposed = len(start.intercepts), X.T
+    """Minimize ½‖coefficients‖² + C · loss by L-BFGS, until a step gains under `tol` of it.
+
+    A `rough` fit computes the scores in single precision.
+    """
+    precision = np.float32 if rough else float
+    X = X.astype(precision, copy=False)
+    width, transposed, ones = len(start.intercepts), X.T, np.ones(X.shape[0], precision)
 
     def objective(flat: np.ndarray) -> tuple[float, np.ndarray]:
         coefficients = flat[:-width].reshape(-1, width)
-        value, slopes = loss(X @ coefficients + flat[-width:])
-        gradient = np.append(coefficients + C * (transposed @ slopes), C * slopes.sum(axis=0))
+        scores = X @ coefficients.astype(precision, copy=False)
+        scores += flat[-width:].astype(precision, copy=False)
+        value, slopes = loss(scores)
+        gradient = np.append(coefficients + C * (transposed @ slopes), C * (ones @ slopes))
         # The logarithm makes the solver's stopping rule relative, however small the objective.
         total = flat[:-width] @ flat[:-width] / 2 + C * value + 1e-12
         return np.log(total), gradient / total
