@@ -21,6 +21,9 @@ from fewlabel.auto.weighing import Weighing
 _TEMPERATURES = np.exp(np.linspace(-1.6, 1.6, 11))
 # The shares of labels that may be slips, and their chances before any is seen.
 _SLIPS, _SLIP_PRIOR = np.array([0.002, 0.02, 0.05, 0.1, 0.2]), np.array([0.6, 0.15, 0.1, 0.1, 0.05])
+_MANY_JUDGES = 150, 500
+"""The network was fitted on up to 500 labels, mostly far fewer, and is too hopeful with more. Over
+this range, the error that the held-out labels measure takes over as the least estimate."""
 
 
 @dataclass(frozen=True)
@@ -52,6 +55,10 @@ class HeldOut:
         return cls(
             softmax(temperature * logits), temperature, slips, float(posterior.sum(axis=1) @ _SLIPS)
         )
+
+    def misses(self, truth: np.ndarray) -> np.ndarray:
+        """For each label, the chance that it is right and the vote is wrong."""
+        return (self.probabilities.argmax(axis=1) != truth) * (1 - self.slips)
 
 
 @dataclass(frozen=True)
@@ -107,7 +114,24 @@ def estimate_error(
     )
     low *= low * len(weighing.open) >= 1  # Less than one wrong row is none.
     unseen, misplaced = (float(expit(found[name])) for name in ("unseen", "misplaced"))
-    return Estimate(error, low, high, unseen, misplaced, _temperature_for(weighing.open, error))
+    estimate = Estimate(error, low, high, unseen, misplaced, _temperature_for(weighing.open, error))
+    say = float(np.interp(len(evidence.truth), _MANY_JUDGES, (0, 1)))
+    if not say:
+        return estimate
+    measured = _measured_error(weighing, held_out, evidence.truth)
+    return estimate.at_least((1 - say) * error + say * measured, weighing)
+
+
+def _measured_error(weighing: Weighing, held_out: HeldOut, truth: np.ndarray) -> float:
+    """The vote's doubt of the open rows, times the labels' errors for each unit of doubt.
+
+    Unlike the plain held-out error, this still holds where the hard rows were picked for labeling.
+    """
+    doubt = (1 - held_out.probabilities.max(axis=1)).sum()
+    errors_a_doubt = (held_out.misses(truth).sum() + 1) / (doubt + 1)
+    return min(
+        0.99, float(errors_a_doubt) * _doubt(below_peak(weighing.open), held_out.temperature)
+    )
 
 
 def sampling_reach(rows: Any, error: Any) -> Any:
@@ -125,7 +149,7 @@ def network(signs: dict[str, Any], constants: Constants) -> dict[str, Any]:
 
 def error_signs(evidence: Evidence, weighing: Weighing, held_out: HeldOut) -> dict[str, Any]:
     rest, counts, truth = below_peak(weighing.open), evidence.counts, evidence.truth
-    wrong = (held_out.probabilities.argmax(axis=1) != truth) * (1 - held_out.slips)
+    wrong = held_out.misses(truth)
     plain, fitted = (_doubt(rest, each) for each in (1, held_out.temperature))
     worth = (weighing.shares * counts.sum() / counts)[truth]
     doubt = (1 - held_out.probabilities.max(axis=1)).sum()
