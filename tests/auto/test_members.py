@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from numpy.polynomial.chebyshev import chebval
 from numpy.testing import assert_allclose
 from scipy import sparse
 from scipy.optimize import minimize
@@ -19,7 +20,7 @@ from fewlabel.auto.task import Task
 from fewlabel.auto.vote import scores_of
 from fewlabel.features.encoder import Parts
 from fewlabel.graph import knn_graph, laplacian
-from fewlabel.graph.filters import Filter
+from fewlabel.graph.filters import Filter, series_of
 from fewlabel.numerics.forest import Forest
 from fewlabel.numerics.trees import grow_forest
 from fewlabel.representation.mixtures import learn_mixtures
@@ -28,10 +29,10 @@ from fewlabel.representation.views import SCALED
 from fewlabel.targets.labels import encode_labels
 
 
-def make_task(width, n_labels=30):
+def make_task(width, n_labels=30, rows=200):
     rng = np.random.default_rng(0)
-    parts = Parts(rng.normal(size=(200, width)), np.empty((200, 0)), sparse.csr_array((200, 0)))
-    y = np.where(np.arange(200) < n_labels, np.arange(200) % 3, np.nan)
+    parts = Parts(rng.normal(size=(rows, width)), np.empty((rows, 0)), sparse.csr_array((rows, 0)))
+    y = np.where(np.arange(rows) < n_labels, np.arange(rows) % 3, np.nan)
     return Task(Representation(parts, False, 0), encode_labels(y, None))
 
 
@@ -77,20 +78,28 @@ def test_kernel_members_equal_a_dense_centered_kernel():
         )
 
 
-def test_no_member_sees_the_label_that_it_is_judged_on():
-    task = make_task(8, n_labels=120)
+@pytest.mark.parametrize(("n_labels", "rows", "limit"), [(120, 200, 0.47), (600, 700, 0.4)])
+def test_no_member_sees_the_label_that_it_is_judged_on(n_labels, rows, limit):
+    task = make_task(8, n_labels, rows)
     for member in members(task):
         right = (
             member.fit(task, member.view).held_out.argmax(axis=1) == task.labels.codes[task.anchors]
         )
-        assert right.mean() < 0.47, member.name
+        assert right.mean() < limit, member.name
 
 
 def test_the_filter_equals_the_matrix_function():
     rng = np.random.default_rng(0)
     W, B = knn_graph(rng.normal(size=(150, 2)), 5), rng.normal(size=(150, 70))
     exact = np.linalg.solve(laplacian(W, normalized=True) + 0.01 * np.eye(150), B)
-    assert_allclose(Filter(W)(lambda L: 1 / (L + 0.01), B, 1e-3), exact, atol=0.01)
+    assert_allclose(Filter(W)(series_of(lambda L: 1 / (L + 0.01), 1e-3), B), exact, atol=0.01)
+
+
+@pytest.mark.parametrize(("reach", "power"), [(10, 2), (200, 2), (600, 0.5), (3000, 1)])
+def test_a_relative_series_is_within_its_share_everywhere(reach, power):
+    spectrum = np.r_[0, np.geomspace(1e-6, 2, 5000)]
+    series = series_of(lambda L: (L + 1 / reach) ** -power, 0.1, relative=True)
+    assert_allclose(chebval(1 - spectrum, series), (spectrum + 1 / reach) ** -power, rtol=0.11)
 
 
 @pytest.mark.parametrize("tied", [False, True])

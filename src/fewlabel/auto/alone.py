@@ -10,6 +10,7 @@ from fewlabel.auto.members.roster import members_alone
 from fewlabel.auto.task import Task
 from fewlabel.auto.vote import softmax
 from fewlabel.features.encoder import Parts
+from fewlabel.numerics.threads import in_threads
 from fewlabel.representation.representation import Representation
 from fewlabel.targets.labels import Labels
 
@@ -32,7 +33,8 @@ class Alone:
         rows, truth = task.anchors[task.judges], labels.codes[task.anchors[task.judges]]
         if not len(rows):
             return cls(rows, truth, np.empty((0, task.n_classes)))
-        scores = np.array([m.fit(task, m.view).held_out[task.judges] for m in members_alone(task)])
+        ballots = in_threads(lambda member: member.fit(task, member.view), members_alone(task))
+        scores = np.array([ballot.held_out[task.judges] for ballot in ballots])
         scores -= scores.mean(axis=1, keepdims=True)
         scores /= np.sqrt((scores**2).sum(axis=2).mean(axis=1))[:, None, None] + 1e-9
         fits = Separation.of(scores, np.eye(task.n_classes)[truth])

@@ -21,10 +21,10 @@ from fewlabel.auto.polling import Poll, poll
 from fewlabel.auto.summary import Summary, SuspectLabel
 from fewlabel.auto.task import Member, Role
 from fewlabel.auto.vote import Vote
-from fewlabel.auto.weighing import Weighing, weigh
+from fewlabel.auto.weighing import LEAST_WEIGHT, LEAST_WEIGHT_IF_LARGE, Weighing, weigh
 from fewlabel.features.encoder import Parts
 from fewlabel.numerics.matrix import one_hot_rows
-from fewlabel.numerics.threads import batches, in_threads
+from fewlabel.numerics.threads import even_batches, in_threads
 from fewlabel.representation.core import Core
 from fewlabel.targets.labels import Labels
 from fewlabel.targets.shares import with_stated
@@ -64,13 +64,14 @@ class _Jury:
     parts: Parts
     polled: Poll
     hints: Sequence[Hint]
+    least_weight: float
 
     def judge(self, evidence: Evidence, known: Known) -> tuple[Joined, HeldOut, Estimate]:
         def assess(weighing: Weighing) -> tuple[HeldOut, Estimate]:
             held_out = HeldOut.of(weighing.judged, evidence.truth)
             return held_out, estimate_error(evidence, weighing, held_out, fitted())
 
-        weighing = known.hold(weigh(evidence, fitted(), known.correct))
+        weighing = known.hold(weigh(evidence, fitted(), known.correct, self.least_weight))
         held_out, estimate = assess(weighing)
         if not self.hints:
             return Joined(weighing, (), {}), held_out, estimate
@@ -100,7 +101,7 @@ def fit_vote(
 ) -> Fitted:
     polled, parts = poll(core, labels, graph, extras), core.parts
     own = parts if len(core.rows) == len(parts) else parts[core.rows]
-    jury = _Jury(own, polled, hints)
+    jury = _Jury(own, polled, hints, LEAST_WEIGHT if own is parts else LEAST_WEIGHT_IF_LARGE)
     full = _settle(jury, set(Role), known)
     labeler = _labeler(polled, full, full)
     probabilities = np.full((len(parts), len(labels.classes)), 1 / len(labels.classes))
@@ -118,7 +119,7 @@ def fit_vote(
 
     if len(others):
         logger.info("Labeling the other %s rows", f"{len(others):,}")
-        in_threads(label, batches(len(others), labeler.batch_rows(parts)))
+        in_threads(label, even_batches(len(others), labeler.batch_rows(parts)))
     if graph is not None:  # New rows come without links, so they need a vote that uses none.
         labeler = _labeler(polled, full, _settle(jury, set(Role) - {Role.LINKS}, known))
     summary = _summarize(

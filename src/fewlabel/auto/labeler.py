@@ -11,7 +11,7 @@ from fewlabel.auto.vote import Vote, below_peak, softmax
 from fewlabel.features.encoder import Parts
 from fewlabel.methods.common.unreached import doubted
 from fewlabel.numerics.matrix import Matrix
-from fewlabel.numerics.threads import batches, in_threads
+from fewlabel.numerics.threads import even_batches, in_threads
 from fewlabel.representation.preparation import Preparation, view_width
 from fewlabel.representation.representation import Rows
 from fewlabel.representation.views import Step
@@ -32,7 +32,7 @@ class Labeler:
     hints: tuple[Match, ...] = ()
 
     def __call__(self, parts: Parts) -> np.ndarray:
-        each = batches(len(parts), self.batch_rows(parts))
+        each = even_batches(len(parts), self.batch_rows(parts))
         return np.vstack(in_threads(lambda rows: self.label(parts[rows])[0], each))
 
     def label(

@@ -20,6 +20,8 @@ type Scorer = Callable[[Matrix], np.ndarray]
 FOLDS = 5
 ANCHORS = 3000
 """The most labeled rows in a square matrix."""
+MANY_LABELS = 500
+"""Beyond this many, the labels and not the rows decide what a member costs."""
 
 
 @dataclass(frozen=True)

@@ -18,7 +18,8 @@ from fewlabel.auto.vote import softmax
 
 NEWCOMER = "any other"
 """The row of the constants for a member that they were not fitted with."""
-LEAST_WEIGHT = 0.01
+LEAST_WEIGHT, LEAST_WEIGHT_IF_LARGE = 0.01, 0.025
+"""A member with less weight is dropped. On a large table, each that stays costs much time."""
 _SAMPLE_ROWS = 300
 _WEIGHT_STEPS, _OFFSET_STEPS = 15, 5
 

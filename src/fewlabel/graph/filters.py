@@ -1,43 +1,78 @@
-"""Functions of a graph's normalized Laplacian, applied without ever forming their matrix."""
+"""Functions of a graph's normalized Laplacian L, applied without ever forming their matrix.
 
+A function is first turned into a Chebyshev series on [0, 2], where the spectrum of L lies. Each
+term of the series then costs one pass over the links.
+"""
+
+import math
 from collections.abc import Callable
 
 import numpy as np
-from scipy import fft, sparse
+from numpy.polynomial.chebyshev import chebvander
+from scipy import sparse
 
 from fewlabel.graph.solver import close_together
 from fewlabel.graph.spectral import normalize
 from fewlabel.numerics.threads import batches, kernel
 
+type Spectral = Callable[[np.ndarray], np.ndarray]
+
 LANES = 32
 """Columns go through the links in multiples of this many, so fewer cost the same."""
-_NODES = 1024
+_LINE_BYTES = 64
+_GROUP = 4
+"""The compiled loop takes a node's links this many at a time."""
+
+
+def series_of(f: Spectral, tol: float, relative: bool = False) -> np.ndarray:
+    """A short series that is nowhere off by more than `tol`, or by that share of f if `relative`.
+
+    Where f is steep, as a diffusion's kernel is, the relative kind needs far fewer terms.
+    """
+    for most in (32, 64, 128, 256, 512):
+        points = np.cos(np.linspace(0, np.pi, 2 * most))
+        values = f(1 - points)
+        scale = values if relative else np.ones(len(points))
+        basis, triangle = np.linalg.qr(chebvander(points, most - 1) / scale[:, None])
+        parts = (values / scale) @ basis
+        misses = np.abs(np.cumsum(basis * parts, axis=1) - (values / scale)[:, None]).max(axis=0)
+        if misses[-1] <= tol:
+            count = max(2, int(np.argmax(misses <= tol)) + 1)
+            return np.linalg.solve(triangle[:count, :count], parts[:count]).astype("f4")
+    raise ValueError("The function is too steep for a Chebyshev series.")
 
 
 class Filter:
-    """f(L) B, by the Chebyshev series of f on the spectrum of L, which lies in [0, 2]."""
+    """f(L) B, from the series of f. It is computed in single precision."""
 
     def __init__(self, W: sparse.csr_array) -> None:
         self.order, S = close_together(normalize(W))
-        self.matrix = S.indptr.astype(np.uint64), S.indices.astype(np.uint32), S.data.astype("f4")
+        # Links of weight zero, from a node to itself, fill up each node's last group.
+        counts = np.diff(S.indptr)
+        padded = np.maximum(_GROUP, counts + -counts % _GROUP)
+        starts = np.r_[0, np.cumsum(padded)]
+        places = np.arange(S.nnz) + np.repeat(starts[:-1] - S.indptr[:-1], counts)
+        columns = np.repeat(np.arange(len(counts), dtype="u4"), padded)
+        weights = np.zeros(len(columns), "f4")
+        columns[places], weights[places] = S.indices, S.data
+        self.links = starts.astype("u8"), columns, weights
 
-    def __call__(
-        self, f: Callable[[np.ndarray], np.ndarray], B: np.ndarray, tol: float
-    ) -> np.ndarray:
-        """No eigenvalue of the result is off by more than `tol`."""
-        points = np.cos(np.pi * (np.arange(_NODES) + 0.5) / _NODES)
-        series = fft.dct(f(1 - points)) / _NODES
-        series[0] /= 2
-        tails = np.cumsum(np.abs(series[::-1]))[::-1]
-        series = series[: max(2, np.sum(tails > tol))].astype("f4")
-        result = np.empty(B.shape)
+    def __call__(self, series: np.ndarray, B: np.ndarray) -> np.ndarray:
+        result = np.empty(B.shape, np.result_type(B, series))
         for columns in batches(B.shape[1], 2 * LANES):
             width = columns.stop - columns.start
-            block = np.zeros((len(B), width + -width % LANES), "f4")
+            block, *spare = _aligned_zeros(3, len(B), width + -width % LANES)
             block[:, :width] = B[self.order, columns]
-            spare = np.zeros_like(block), np.zeros_like(block)
-            result[self.order, columns] = _clenshaw(*self.matrix, series, block, *spare)[:, :width]
+            result[self.order, columns] = _clenshaw(*self.links, series, block, *spare)[:, :width]
         return result
+
+
+def _aligned_zeros(*shape: int) -> np.ndarray:
+    """Rows that start on a cache line are read a fifth faster."""
+    size = math.prod(shape)
+    memory = np.zeros(size + _LINE_BYTES, "f4")
+    start = -memory.ctypes.data % _LINE_BYTES // memory.itemsize
+    return memory[start : start + size].reshape(shape)
 
 
 @kernel
@@ -51,14 +86,25 @@ def _clenshaw(
     older: np.ndarray,
 ) -> np.ndarray:
     lanes = B.shape[1]  # With a constant here, the compiler unrolls and does not vectorize.
+    one, two, three = np.uint64(1), np.uint64(2), np.uint64(3)
     for k in range(len(series) - 1, -1, -1):
         term, factor = series[k], np.float32(2 if k else 1)
         for i in range(len(B)):
             for lane in range(lanes):  # The tiny term keeps far nodes from slow subnormal numbers.
                 older[i, lane] = term * B[i, lane] - older[i, lane] + np.float32(1e-20)
-            for link in range(starts[i], starts[i + 1]):
-                j, weight = columns[link], factor * weights[link]
+            link = starts[i]
+            while link < starts[i + 1]:
+                a, wa = columns[link], factor * weights[link]
+                b, wb = columns[link + one], factor * weights[link + one]
+                c, wc = columns[link + two], factor * weights[link + two]
+                d, wd = columns[link + three], factor * weights[link + three]
                 for lane in range(lanes):
-                    older[i, lane] += weight * newer[j, lane]
+                    older[i, lane] += (
+                        wa * newer[a, lane]
+                        + wb * newer[b, lane]
+                        + wc * newer[c, lane]
+                        + wd * newer[d, lane]
+                    )
+                link += np.uint64(_GROUP)
         newer, older = older, newer
     return newer

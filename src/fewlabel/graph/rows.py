@@ -41,12 +41,17 @@ class RowGraph:
         nodes, distances = self.index.search(X, self.n_neighbors)
         weights = softmax(-exponents(distances, self.gamma), axis=1)
         if snap:
-            weights[distances[:, 0] < (100 * self.index.step) ** 2] = np.eye(nodes.shape[1])[0]
+            weights[distances[:, 0] < self.index.blur**2] = np.eye(nodes.shape[1])[0]
         return as_links(nodes, weights, len(self.rows))
 
 
 def row_graph(
-    X: Matrix | None, n_rows: int, given: Any, n_neighbors: int, gamma: float | None
+    X: Matrix | None,
+    n_rows: int,
+    given: Any,
+    n_neighbors: int,
+    gamma: float | None,
+    rough: bool = False,
 ) -> RowGraph:
     """The user's graph if one is `given`, and otherwise the nearest-neighbor graph of X."""
     check_number("n_neighbors", n_neighbors, 1, whole=True)
@@ -59,6 +64,6 @@ def row_graph(
     assert X is not None
     rows, nodes = distinct_rows(X)
     distinct = X if len(rows) == n_rows else X[rows]
-    index = build_index(distinct)
+    index = build_index(distinct, rough=rough)
     weights = link_neighbors(*other_rows(index, distinct, n_neighbors), gamma)
     return RowGraph(weights, nodes, rows, index, n_neighbors, gamma)

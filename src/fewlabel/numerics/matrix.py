@@ -28,8 +28,7 @@ def unit_rows(X: Matrix) -> Matrix:
 
 
 def squared_distances(A: Matrix, B: Matrix) -> np.ndarray:
-    distances = dense(A @ B.T)
-    distances *= -2
+    distances = dense(A @ (-2 * B).T)
     distances += squared_norms(A)[:, None]
     distances += squared_norms(B)
     return np.maximum(distances, 0, out=distances)

@@ -16,6 +16,7 @@ from joblib import cpu_count
 from fewlabel.process import one_blas_thread
 
 _THREAD_NAME = "fewlabel"
+_LEAST_SHARED = 500
 
 
 def kernel[Result](function: Callable[..., Result]) -> Callable[..., Result]:
@@ -67,3 +68,10 @@ def batches(count: int, size: int) -> list[slice]:
     """Consecutive slices of at most `size` that cover `range(count)`."""
     size = max(1, size)
     return [slice(start, min(start + size, count)) for start in range(0, count, size)]
+
+
+def even_batches(count: int, size: int) -> list[slice]:
+    """Like `batches`, but alike in size, and so many that no thread is left idle at the end."""
+    threads = thread_count()
+    number = -(-count // (max(1, size) * threads)) * threads
+    return batches(count, min(size, max(_LEAST_SHARED, -(-count // max(1, number)))))

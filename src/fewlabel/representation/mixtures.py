@@ -15,9 +15,11 @@ from fewlabel.numerics.em import Family, run_em
 from fewlabel.numerics.gaussians import GaussianFamily
 from fewlabel.numerics.kmeans import k_means
 from fewlabel.numerics.matrix import sample_rows
+from fewlabel.numerics.threads import batches
 from fewlabel.targets.shares import Shares
 
 _SAMPLE_ROWS = 2000
+_BATCH_ROWS = 1000
 _MOST_CLUSTERS = 64
 _MEANS_STEPS, _EM_STEPS = 4, 7
 
@@ -33,14 +35,18 @@ class Mixtures:
 
     def __call__(self, axes: np.ndarray) -> np.ndarray:
         """All memberships side by side, with length 1 in each mixture."""
-        terms, blocks = _terms(axes[:, : self.n_axes], self.tied), []
-        for each in self.coefficients:
-            scores = (each / self.softness) @ terms[: each.shape[1]]
-            scores -= scores.max(axis=0)
-            np.exp(np.maximum(scores, -50, out=scores), out=scores)
-            scores /= np.sqrt(np.einsum("ij,ij->j", scores, scores))
-            blocks.append(scores)
-        return np.vstack(blocks).T
+        softened = [each / self.softness for each in self.coefficients]
+        ends = np.cumsum([len(each) for each in softened])
+        memberships = np.empty((ends[-1], len(axes)))
+        for rows in batches(len(axes), _BATCH_ROWS):
+            terms = _terms(axes[rows, : self.n_axes], self.tied)
+            for each, out in zip(softened, np.split(memberships[:, rows], ends[:-1]), strict=True):
+                scores = each @ terms[: each.shape[1]]
+                scores -= scores.max(axis=0)
+                odds = scores.astype("f4")  # Single precision has a far quicker exponential.
+                out[:] = np.exp(np.maximum(odds, -40, out=odds), out=odds)
+                out *= np.einsum("ij,ij->j", out, out) ** -0.5
+        return memberships.T
 
 
 def learn_mixtures(
@@ -65,8 +71,15 @@ def learn_mixtures(
 
 def _terms(X: np.ndarray, tied: bool) -> np.ndarray:
     """Terms by rows, ordered so that the terms of the first columns of X come first."""
-    ones = np.vstack([np.ones(len(X), X.dtype), X.T])
-    return ones if tied else np.vstack([ones[: i + 1] * row for i, row in enumerate(ones)])
+    width = X.shape[1] + 1
+    ones = np.ones((width, len(X)), X.dtype)
+    ones[1:] = X.T
+    if tied:
+        return ones
+    terms = np.empty((width * (width + 1) // 2, len(X)), X.dtype)
+    for i, row in enumerate(ones):
+        np.multiply(ones[: i + 1], row, out=terms[i * (i + 1) // 2 :][: i + 1])
+    return terms
 
 
 @cache

@@ -44,8 +44,9 @@ class Centered:
         return self.center_values(self.step(X))
 
     def center_values(self, values: np.ndarray) -> np.ndarray:
-        values = values - self.center
-        values /= self.spread
+        """In place, since every step gives a new array."""
+        values -= self.center
+        values *= 1 / self.spread
         return values
 
 

@@ -22,6 +22,7 @@ if TYPE_CHECKING:
 
 type Step = Callable[[Any], Matrix]
 _MOST_AXES = 50
+_FINE_ROWS = 2500
 _MOST_CLASSES = 64
 
 
@@ -96,7 +97,7 @@ class View:
 
     def neighbors(self, count: int) -> View:
         def learn(X: np.ndarray, _: Representation) -> Step:
-            return Neighbors(row_graph(X, len(X), None, count, None))
+            return Neighbors(row_graph(X, len(X), None, count, None, rough=len(X) > _FINE_ROWS))
 
         return View(f"neighbors{count}", learn, self)
 

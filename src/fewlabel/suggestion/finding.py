@@ -13,7 +13,7 @@ from fewlabel.features.columns import Text
 from fewlabel.features.encoder import Parts, TableEncoder
 from fewlabel.features.encoders.words import Vocabulary, learn_vocabulary
 from fewlabel.features.parsing.cells import as_cells, as_text
-from fewlabel.graph.filters import Filter
+from fewlabel.graph.filters import Filter, series_of
 from fewlabel.numerics.matrix import (
     Matrix,
     sample_rows,
@@ -218,7 +218,7 @@ def _trees(points: _Points, labels: Labels, weights: np.ndarray, rng: np.random.
 
 def _along_links(X: np.ndarray, graph: sparse.csr_array) -> np.ndarray:
     """Each row averaged with those that it is linked to, at a length that ignores their number."""
-    return unit_rows(Filter(graph)(lambda L: 1 / (1 + _REACH * L), X, 0.003))
+    return unit_rows(Filter(graph)(series_of(lambda L: 1 / (1 + _REACH * L), 0.003), X))
 
 
 def _factor(words: Matrix, share: float) -> float:

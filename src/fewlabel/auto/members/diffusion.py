@@ -1,23 +1,26 @@
 """Members that follow a graph: ridge regressions whose kernel is a function of its Laplacian."""
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from functools import partial
+from functools import cache, partial
 from typing import Self
 
 import numpy as np
 
-from fewlabel.auto.members.ridge import centered, solve_ridge
-from fewlabel.auto.task import Ballot, Task
-from fewlabel.graph.filters import LANES
+from fewlabel.auto.members.ridge import center_kernel, solve_ridge
+from fewlabel.auto.task import MANY_LABELS, Ballot, Task
+from fewlabel.graph.filters import LANES, series_of
+from fewlabel.numerics.inverse import precision_for
 from fewlabel.numerics.linear import Linear
-from fewlabel.numerics.matrix import Matrix, dense, one_hot_rows, sum_by
+from fewlabel.numerics.matrix import Matrix, sum_by
 from fewlabel.numerics.threads import batches
 from fewlabel.representation.views import AXES, POSITIONS, View
 
-# The kernels' eigenvalues are at least a quarter, so an error this large leaves them positive.
-_TOLERANCE = 0.2
+_TOLERANCE = 0.1
+"""The share by which a kernel's eigenvalues may be off."""
 _FAR = 6
+_REACH_A_ROW = 10
 _KEPT_CELLS = 2_500_000
 
 
@@ -48,13 +51,15 @@ class _Kernel:
         known = self.columns if has_room else {}
         new = np.array([node for node in nodes if node not in known], int)
         for part in batches(len(new), 2 * LANES):
-            block = self.times(dense(one_hot_rows(new[part], size)).T).T.astype("f4")
-            known |= zip(new[part], block if has_room else block[:, nodes], strict=True)
+            sources = np.zeros((size, len(new[part])), "f4")
+            sources[new[part], np.arange(sources.shape[1])] = 1
+            block = self.times(sources)[slice(None) if has_room else nodes]
+            known |= zip(new[part], block.T.astype("f4", order="C"), strict=True)
         self.columns = {node: known[node] for node in nodes} if has_room else {}
         columns = np.array([known[node] for node in nodes])
         if has_room:
-            return columns[:, nodes].astype(float), lambda values: columns.T @ values
-        return columns.astype(float), lambda values: self.times(sum_by(nodes, values, size))
+            return columns[:, nodes], lambda values: columns.T @ values.astype("f4")
+        return columns, lambda values: self.times(sum_by(nodes, values, size))
 
 
 def diffusion(task: Task, view: View, reach: float, power: int = 1, ridge: float = 0.03) -> Ballot:
@@ -63,18 +68,23 @@ def diffusion(task: Task, view: View, reach: float, power: int = 1, ridge: float
     rows, run = (
         (links.positions, links.filter) if links else (task.table[view], task.table.filter(view))
     )
+    # Where labels lie close together, a longer reach costs time and tells nothing more.
+    rows_a_label = len(run.order) / len(task.anchors)
+    if len(task.anchors) > MANY_LABELS:
+        reach = min(reach, _REACH_A_ROW * 2 ** math.ceil(math.log2(max(1, rows_a_label))))
 
     def make() -> _Kernel:
         noise = task.table.rng(name).standard_normal((len(run.order), LANES))
-        roots = run(partial(_decay, reach, power / 2), noise, _TOLERANCE)
-        return _Kernel.of(partial(run, partial(_decay, reach, power), tol=_TOLERANCE), roots, rows)
+        roots = run(_decay(reach, power / 2), noise)
+        return _Kernel.of(partial(run, _decay(reach, power)), roots, rows)
 
     kernel = make() if links else task.table.made.once((name, reach, power, ridge), make)
     return _on_nodes(task, name, rows, kernel, ridge)
 
 
-def _decay(reach: float, power: float, eigenvalues: np.ndarray) -> np.ndarray:
-    return (eigenvalues + 1 / reach) ** -power
+@cache
+def _decay(reach: float, power: float) -> np.ndarray:
+    return series_of(lambda L: (L + 1 / reach) ** -power, _TOLERANCE, relative=True)
 
 
 def is_stretched(task: Task) -> bool:
@@ -89,17 +99,15 @@ def is_stretched(task: Task) -> bool:
 def smoothed(task: Task, view: View, reach: float, ridge: float) -> Ballot:
     """A linear kernel on a view whose rows are averaged along the user's links."""
     assert task.links
-    X, run = task.links.view(view), task.links.filter
+    X = task.links.view(view)
     center = X.mean(axis=0)
-
-    def smooth(B: np.ndarray) -> np.ndarray:
-        return run(lambda L: 1 / (1 + reach * L), B, 0.003)
+    smooth = partial(task.links.filter, series_of(lambda L: 1 / (1 + reach * L), 0.003))
 
     def scores(weights: np.ndarray) -> np.ndarray:
         return smooth(X @ weights - center @ weights)
 
     def kernel(B: np.ndarray) -> np.ndarray:
-        B = smooth(B)
+        B = smooth(B.astype(float))
         return scores(X.T @ B - np.outer(center, B.sum(axis=0)))
 
     noise = task.table.rng(view.name).standard_normal((X.shape[1], 2 * LANES))
@@ -112,12 +120,15 @@ def _on_nodes(task: Task, name: str, rows: Matrix, kernel: _Kernel, ridge: float
     nodes, node_of = np.unique(rows.indices[task.anchors], return_inverse=True)
     (products, spread), factors = kernel.at(nodes), kernel.factors.copy()
     factors[nodes] = np.maximum(np.diag(products), 1e-12) ** -0.5
-    K, mean = products * np.outer(factors[nodes], factors[nodes]), kernel.center @ kernel.means
-    K, variance = (
-        centered((K + K.T) / 2, (kernel.means * factors)[nodes], mean),
-        max(1 - mean, 1e-2),
-    )
-    solution = solve_ridge(task, K[np.ix_(node_of, node_of)] / variance, ridge)
+    mean, anchors = kernel.center @ kernel.means, nodes[node_of]
+    variance = max(1 - mean, 1e-2)
+    K = ((products + products.T) / 2)[node_of].take(node_of, axis=1)
+    K = K.astype(precision_for(len(anchors)), copy=False)
+    scales = (factors[anchors] / np.sqrt(variance)).astype(K.dtype)
+    K *= scales
+    K *= scales[:, None]
+    center_kernel(K, (kernel.means * factors)[anchors] / variance, mean / variance)
+    solution = solve_ridge(task, K, ridge)
     sources = factors[nodes, None] * sum_by(node_of, solution.coefficients, len(nodes))
     scores = (
         spread(sources) - np.outer(kernel.means, solution.coefficients.sum(axis=0))

@@ -4,8 +4,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from fewlabel.auto.members.ridge import fit_nearness
-from fewlabel.auto.task import FOLDS, Ballot, Scorer, Task
+from fewlabel.auto.members.ridge import REFERENCE_ROWS, fit_nearness, nearness
+from fewlabel.auto.task import FOLDS, MANY_LABELS, Ballot, Scorer, Task
 from fewlabel.numerics.em import run_em
 from fewlabel.numerics.gaussians import GaussianFamily
 from fewlabel.numerics.matrix import sample_rows
@@ -16,6 +16,7 @@ from fewlabel.targets.labels import Labels
 from fewlabel.targets.shares import Shares
 
 _TREES = 100
+_LABELS_A_COLUMN = 20
 _SAMPLE_ROWS = 1000
 
 
@@ -56,15 +57,20 @@ def gaussian_em(
 def telling_columns(task: Task, view: View) -> Ballot:
     """Nearness, with each column weighed by the share of its variance that the classes explain."""
     X = task.table[view]
+    variances = sample_rows(X, REFERENCE_ROWS).var(axis=0)
 
-    def fit(labels: Labels) -> Scorer:
+    def metric(labels: Labels) -> np.ndarray:
         rows = X[labels.labeled] - X[labels.labeled].mean(axis=0)
         between = ((labels.one_hot.T @ rows) ** 2 / labels.counts[:, None]).sum(axis=0)
         explained = between / ((rows**2).sum(axis=0) + 1e-12)
         chance = (len(labels.classes) - 1) / len(rows)
-        return fit_nearness(task, X, labels.codes, np.maximum(explained - chance, 0) + chance / 10)
+        factors = np.maximum(explained - chance, 0) + chance / 10
+        return factors / max(np.sqrt(variances @ factors**2), 1e-9)
 
-    return task.cross_fit(view, fit)
+    # One label among so many hardly moves the metric, so the folds need not learn it again.
+    if len(task.anchors) > max(MANY_LABELS, _LABELS_A_COLUMN * X.shape[1]):
+        return nearness(task, view, metric=metric(task.labels))
+    return task.cross_fit(view, lambda labels: fit_nearness(task, X, labels.codes, metric(labels)))
 
 
 def stumps(task: Task, view: View) -> Ballot:

@@ -9,15 +9,17 @@ from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
-from scipy import linalg, sparse
+from scipy import sparse
 
 from fewlabel.auto.task import Ballot, Scorer, Task
+from fewlabel.numerics.inverse import Inverse, precision_for
 from fewlabel.numerics.linear import Linear
 from fewlabel.numerics.matrix import Matrix, dense, sample_rows, squared_distances, squared_norms
 from fewlabel.numerics.threads import batches
 from fewlabel.representation.views import View
 
-_REFERENCE_ROWS = 200
+REFERENCE_ROWS = 200
+_RIDGE = 0.03
 _INTERCEPT = 1.0
 """The prior variance of the intercept, beside the kernel's 1."""
 
@@ -35,17 +37,26 @@ class Solution:
 
 
 def solve_ridge(task: Task, K: np.ndarray, ridge: float) -> Solution:
-    """For a kernel between the task's anchors."""
-    inverse, Y = np.linalg.inv(K + _INTERCEPT + ridge * np.eye(len(K))), task.targets(task.anchors)
-    coefficients = inverse @ Y
-    misses, intercept = coefficients / np.diag(inverse)[:, None], _INTERCEPT * coefficients.sum(0)
-    intercepts = intercept - _INTERCEPT * inverse.sum(axis=1, keepdims=True) * misses
+    """For a kernel between the task's anchors, which is overwritten."""
+    inverse, Y = _invert(K, ridge), task.targets(task.anchors)
+    coefficients, pulls = np.hsplit(inverse @ np.c_[Y, np.ones(len(Y))], [-1])
+    misses, intercept = coefficients / inverse.diagonal()[:, None], _INTERCEPT * coefficients.sum(0)
+    intercepts = intercept - _INTERCEPT * pulls * misses
     return Solution(coefficients, Y - misses - intercepts, task.shares + intercept)
 
 
-def centered(K: np.ndarray, means: np.ndarray, mean: float) -> np.ndarray:
-    """`means` holds each row's mean kernel with all rows, and `mean` the mean of all those."""
-    return K - means[:, None] - means + mean
+def _invert(K: np.ndarray, ridge: float) -> Inverse:
+    K += _INTERCEPT
+    K[np.diag_indices_from(K)] += ridge
+    return Inverse.of(K)
+
+
+def center_kernel(K: np.ndarray, means: np.ndarray, mean: float) -> np.ndarray:
+    """In place. `means` holds each row's mean kernel with all rows, and `mean` their mean."""
+    halves = (means - mean / 2).astype(K.dtype)
+    K -= halves
+    K -= halves[:, None]
+    return K
 
 
 def linear(task: Task, view: View, ridge: float, beside: Sequence[View] = ()) -> Ballot:
@@ -54,12 +65,14 @@ def linear(task: Task, view: View, ridge: float, beside: Sequence[View] = ()) ->
     if not beside and not sparse.issparse(X) and X.shape[1] < len(task.labels.labeled):
         return _narrow(task, view, ridge)
     blocks = {table.name(each): table[each] for each in (view, *beside)}
-    K, centers, factors = np.zeros((len(task.anchors),) * 2), {}, {}
+    count, centers, factors = len(task.anchors), {}, {}
+    K = np.zeros((count, count), precision_for(count))
     for name, X in blocks.items():
         center, variance = table.made.once(("moments", name), partial(_moments, X))
         centers[name], factors[name] = center, 1 / (len(blocks) * max(variance, 1e-9))
-        rows = X[task.anchors]
-        K += factors[name] * centered(dense(rows @ rows.T), rows @ center, center @ center)
+        root = np.sqrt(factors[name])
+        rows, middle = (X[task.anchors] * root).astype(K.dtype), center * root
+        K += center_kernel(dense(rows @ rows.T), rows @ middle, middle @ middle)
     solution, scorers = solve_ridge(task, K, ridge), dict[str, Scorer]()
     for name, X in blocks.items():
         weights = X[task.anchors].T @ solution.coefficients
@@ -111,11 +124,14 @@ class _NearnessKernel:
 
     def __init__(self, X: np.ndarray, rows: np.ndarray, metric: np.ndarray, smooth: bool) -> None:
         self.metric, self.smooth, count = metric, smooth, len(rows)
-        self.landmarks = _measured(np.vstack([X[rows], sample_rows(X, _REFERENCE_ROWS)]), metric)
-        K = _near(self.landmarks, self.landmarks, smooth)
+        self.landmarks = _measured(np.vstack([X[rows], sample_rows(X, REFERENCE_ROWS)]), metric)
+        points = self.landmarks.astype(precision_for(count))
+        K = _near(points, points, smooth)
+        np.fill_diagonal(K, 1)
         self.means, self.mean = K[:count, count:].mean(axis=1), K[count:, count:].mean()
         self.variance = max(1 - self.mean, 1e-2)
-        self.K = centered(K[:count, :count], self.means, self.mean) / self.variance
+        self.K = center_kernel(K[:count, :count], self.means, self.mean)
+        self.K /= self.variance
 
     def scorer(self, coefficients: np.ndarray) -> Nearness:
         coefficients, others = coefficients / self.variance, len(self.landmarks) - len(self.K)
@@ -126,10 +142,18 @@ class _NearnessKernel:
         return Nearness(self.metric, self.smooth, self.landmarks, linear)
 
 
-def nearness(task: Task, view: View, smooth: bool = False, ridge: float = 0.03) -> Ballot:
+def nearness(
+    task: Task,
+    view: View,
+    smooth: bool = False,
+    ridge: float = _RIDGE,
+    metric: np.ndarray | None = None,
+) -> Ballot:
     """Rows score by how near they are to each labeled row."""
     X = task.table[view]
-    kernel = _NearnessKernel(X, task.anchors, np.ones(X.shape[1]), smooth)
+    kernel = _NearnessKernel(
+        X, task.anchors, np.ones(X.shape[1]) if metric is None else metric, smooth
+    )
     solution = solve_ridge(task, kernel.K, ridge)
     return solution.ballot({task.table.name(view): kernel.scorer(solution.coefficients)})
 
@@ -137,10 +161,8 @@ def nearness(task: Task, view: View, smooth: bool = False, ridge: float = 0.03) 
 def fit_nearness(task: Task, X: np.ndarray, codes: np.ndarray, metric: np.ndarray) -> Nearness:
     """The same under a metric that was learned from `codes`, and so cannot leave one out."""
     rows = task.anchors[codes[task.anchors] >= 0]
-    spread = np.sqrt(_measured(sample_rows(X, _REFERENCE_ROWS), metric).var(axis=0).sum())
-    kernel = _NearnessKernel(X, rows, metric / max(spread, 1e-9), smooth=False)
-    factor = linalg.cho_factor(kernel.K + _INTERCEPT + 0.03 * np.eye(len(rows)), check_finite=False)
-    return kernel.scorer(linalg.cho_solve(factor, task.targets(rows), check_finite=False))
+    kernel = _NearnessKernel(X, rows, metric, smooth=False)
+    return kernel.scorer(_invert(kernel.K, _RIDGE) @ task.targets(rows))
 
 
 def _measured(X: np.ndarray, metric: np.ndarray) -> np.ndarray:
@@ -148,10 +170,11 @@ def _measured(X: np.ndarray, metric: np.ndarray) -> np.ndarray:
 
 
 def _near(A: np.ndarray, B: np.ndarray, smooth: bool) -> np.ndarray:
-    distances = squared_distances(A, B)
+    """Roots and exponentials are several times as quick in single precision."""
+    distances = squared_distances(A, B).astype("f4", copy=False)
     if smooth:
         distances *= -0.5
     else:  # The root would magnify rounding errors near zero.
         distances += 1e-6
         np.negative(np.sqrt(distances, out=distances), out=distances)
-    return np.exp(distances, out=distances)
+    return np.exp(distances, out=distances).astype(A.dtype, copy=False)

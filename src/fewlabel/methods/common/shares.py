@@ -12,7 +12,7 @@ import numpy as np
 from scipy.special import entr, expit, rel_entr
 from sklearn.impute import SimpleImputer
 
-from fewlabel.graph.filters import LANES, Filter
+from fewlabel.graph.filters import LANES, Filter, series_of
 from fewlabel.numerics.em import posteriors
 from fewlabel.numerics.matrix import Matrix, dense, sample_rows, squared_distances, unit_rows
 from fewlabel.representation.scaling import is_wide_sparse, learn_scaling
@@ -64,7 +64,8 @@ def class_shares(
 def node_positions(W: Matrix) -> np.ndarray:
     """Columns for a graph: noise that has spread along the links, so that near nodes are alike."""
     noise = np.random.default_rng(0).standard_normal((W.shape[0], LANES), np.float32)
-    return unit_rows(Filter(W)(lambda roughness: np.exp(-_DIFFUSION_TIME * roughness), noise, 1e-3))
+    heat = series_of(lambda roughness: np.exp(-_DIFFUSION_TIME * roughness), 1e-3)
+    return unit_rows(Filter(W)(heat, noise).astype(float))
 
 
 def examine(X: Matrix, labels: Labels, scaled: bool = True) -> Finding:
