@@ -173,6 +173,11 @@ def test_pictures_show_and_a_broken_one_says_so(serve, visit):
             expect(page.locator("main .row img")).to_have_js_property("naturalWidth", 30)
         page.keyboard.type("red\n")
     expect(page.locator("main")).to_contain_text("No row is left to label")
+    page.keyboard.press("Backspace")
+    page.keyboard.type("blue\n")
+    expect(page.locator("#saved")).to_have_text("Saved")
+    saved_as = page.request.get(server.link.replace("/?", "/download?")).headers
+    assert '"photos.labeled.csv"' in saved_as["content-disposition"]
     by_path = server.link.replace("/?", "/picture?name=photos/1.png&")
     assert page.request.get(by_path).status == 404
 

@@ -2,8 +2,8 @@
 
 from collections.abc import Awaitable, Callable
 from hashlib import sha256
-from importlib.resources import files
 from inspect import signature
+from pathlib import Path
 from secrets import token_urlsafe
 from typing import Any
 
@@ -16,22 +16,24 @@ from starlette.responses import FileResponse, HTMLResponse, PlainTextResponse, R
 from starlette.routing import Route
 
 from fewlabel.errors import InputError, explain
+from fewlabel.files import files_in
 from fewlabel.run.job import login
 from fewlabel.run.sitting.sitting import Sitting
 from fewlabel.web.gallery import Gallery
 from fewlabel.web.guard import Access
 
-_TYPES = {"js": "text/javascript", "css": "text/css", "svg": "image/svg+xml"}
+_PAGE = Path(__file__).with_name("page")
+_TYPES = {".js": "text/javascript", ".css": "text/css", ".svg": "image/svg+xml"}
 _POLICY = (
     "default-src 'none'; script-src 'self' 'nonce-{}'; style-src 'self'; img-src 'self'; "
     "connect-src 'self'; base-uri 'none'; form-action 'none'"
 )
-Endpoint = Callable[[Request], Awaitable[Response]]
+type Endpoint = Callable[[Request], Awaitable[Response]]
 
 
 def make_app(sitting: Sitting, access: Access, source: str, target: str) -> Starlette:
-    own = {file.name: file.read_bytes() for file in (files(__package__) / "page").iterdir()}
-    template = Environment(autoescape=True).from_string(own.pop("index.html").decode())
+    own = {f.as_posix(): (_PAGE / f).read_bytes() for f in files_in(_PAGE) if f.suffix in _TYPES}
+    template = Environment(autoescape=True).from_string((_PAGE / "index.html").read_text("utf-8"))
 
     def page(_: Request) -> Response:
         nonce, query = token_urlsafe(), f"?token={access.token}"
@@ -51,7 +53,7 @@ def make_app(sitting: Sitting, access: Access, source: str, target: str) -> Star
 
     def download(_: Request) -> Response:
         file = outputs.output()
-        return FileResponse(file, filename=f"{source.rpartition('.')[0]}.{file.name}")
+        return FileResponse(file, filename=f"{Path(source).stem}.{file.name}")
 
     def picture(request: Request) -> Response:
         data = gallery.jpeg(request.query_params.get("name", ""))
@@ -71,7 +73,7 @@ def make_app(sitting: Sitting, access: Access, source: str, target: str) -> Star
         Route("/download", download),
         Route("/picture", picture),
         *(
-            Route(f"/{name}", Response(data, media_type=_TYPES[name.split(".")[-1]]))
+            Route(f"/{name}", Response(data, media_type=_TYPES[Path(name).suffix]))
             for name, data in own.items()
         ),
         *(Route(f"/{call.__name__}", _calling(call, gallery), methods=["POST"]) for call in calls),

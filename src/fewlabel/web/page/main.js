@@ -1,13 +1,13 @@
 // The frame of the page: which screen is open, where keys go, and whether all is saved.
 
-import { answersScreen } from "./answers.js";
-import { auditScreen } from "./audit.js";
 import { counted, fill, h, update } from "./dom.js";
-import { progress } from "./progress.js";
 import { call, outbox } from "./server.js";
 import { session } from "./session.js";
-import { findScreen, labelScreen, reviewScreen, whenReady } from "./steps.js";
-import { tableScreen } from "./table.js";
+import { progress } from "./parts/progress.js";
+import { answersScreen } from "./screens/answers.js";
+import { auditScreen } from "./screens/audit.js";
+import { findScreen, labelScreen, reviewScreen, whenReady } from "./screens/steps.js";
+import { tableScreen } from "./screens/table.js";
 
 const SCREENS = {
   label: labelScreen,

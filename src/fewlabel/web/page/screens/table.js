@@ -1,11 +1,11 @@
 // The labeled table, with the nearest labeled rows as the reason for a prediction.
 
-import { cardLine } from "./card.js";
-import { change, opener } from "./changing.js";
-import { count, counted, empty, fill, h, percent, problem, table, update, waiting } from "./dom.js";
-import { outputs } from "./outputs.js";
-import { call } from "./server.js";
-import { session } from "./session.js";
+import { count, counted, empty, fill, h, percent, problem, table, update, waiting } from "../dom.js";
+import { call } from "../server.js";
+import { session } from "../session.js";
+import { cardLine } from "../parts/card.js";
+import { change, opener } from "../parts/changing.js";
+import { outputs } from "../parts/outputs.js";
 
 function status(line) {
   if (line.given) return "given";

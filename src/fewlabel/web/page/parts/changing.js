@@ -1,9 +1,9 @@
 // One row in a dialog, where its label can be given or changed.
 
+import { h } from "../dom.js";
+import { session } from "../session.js";
 import { cardView } from "./card.js";
-import { h } from "./dom.js";
 import { once, PAUSE, picker } from "./picker.js";
-import { session } from "./session.js";
 
 // `replaces` is the given label that the person sees, or "". `more` stands below the row.
 export function change(card, { title, replaces, more = [], canTakeBack = false, done }) {

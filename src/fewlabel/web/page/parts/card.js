@@ -1,7 +1,7 @@
 // A row, in full or in one line.
 
-import { h } from "./dom.js";
-import { address } from "./server.js";
+import { h } from "../dom.js";
+import { address } from "../server.js";
 
 const ofKind = (card, kind) => card.cells.filter((cell) => cell.kind === kind && cell.value);
 

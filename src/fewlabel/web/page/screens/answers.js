@@ -1,11 +1,11 @@
 // Every answer so far, the latest first. Any can be changed.
 
-import { cardLine } from "./card.js";
-import { change, opener } from "./changing.js";
-import { counted, empty, h, problem, table, update, waiting } from "./dom.js";
-import { UNSURE } from "./picker.js";
-import { call } from "./server.js";
-import { session } from "./session.js";
+import { counted, empty, h, problem, table, update, waiting } from "../dom.js";
+import { call } from "../server.js";
+import { session } from "../session.js";
+import { cardLine } from "../parts/card.js";
+import { change, opener } from "../parts/changing.js";
+import { UNSURE } from "../parts/picker.js";
 
 const STEP = 100;
 const when = (answer) => new Date(answer.at).toLocaleString([], { dateStyle: "medium", timeStyle: "short" });

@@ -1,10 +1,10 @@
 // One row at a time. The next few are at hand, so a key press never waits for the server.
 
+import { h, update, waiting } from "../dom.js";
+import { outbox, PREFIX } from "../server.js";
+import { session } from "../session.js";
 import { cardView } from "./card.js";
-import { h, update, waiting } from "./dom.js";
 import { once, picker, UNSURE } from "./picker.js";
-import { outbox, PREFIX } from "./server.js";
-import { session } from "./session.js";
 
 const MOST_KEPT = 50;
 

@@ -1,10 +1,10 @@
 // The audit: its plan, its blind checking, and the certificate.
 
-import { asking } from "./asking.js";
-import { attempt, bar, count, counted, empty, fill, h, percent, problem, table, waiting } from "./dom.js";
-import { outputs } from "./outputs.js";
-import { call } from "./server.js";
-import { session } from "./session.js";
+import { attempt, bar, count, counted, empty, fill, h, percent, problem, table, waiting } from "../dom.js";
+import { call } from "../server.js";
+import { session } from "../session.js";
+import { asking } from "../parts/asking.js";
+import { outputs } from "../parts/outputs.js";
 
 export function auditScreen() {
   const element = h("div");

@@ -1,9 +1,9 @@
 // The screens that ask about rows: labeling, hunting for a class, and reviewing.
 
-import { asking } from "./asking.js";
-import { count, empty, fill, h, update, waiting } from "./dom.js";
-import { outputs } from "./outputs.js";
-import { session } from "./session.js";
+import { count, empty, fill, h, update, waiting } from "../dom.js";
+import { session } from "../session.js";
+import { asking } from "../parts/asking.js";
+import { outputs } from "../parts/outputs.js";
 
 const link = (screen, text) => h("a.button", { href: `#${screen}` }, text);
 

@@ -1,7 +1,7 @@
 // Choosing a class: by its key, by typing part of its name, or by a click.
 
-import { fill, h, update } from "./dom.js";
-import { session } from "./session.js";
+import { fill, h, update } from "../dom.js";
+import { session } from "../session.js";
 
 export const UNSURE = "?";
 const DIGITS = "1234567890";

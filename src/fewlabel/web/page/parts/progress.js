@@ -1,6 +1,6 @@
 // The side of the page: the estimated error over the answers, the advice, and the classes.
 
-import { bar, count, counted, h, percent, update } from "./dom.js";
+import { bar, count, counted, h, percent, update } from "../dom.js";
 
 const [WIDTH, HEIGHT, LEFT, BOTTOM] = [260, 110, 34, 18];
 

@@ -1,7 +1,7 @@
 // The buttons for the labeled file and the report.
 
-import { attempt, h } from "./dom.js";
-import { address, call } from "./server.js";
+import { attempt, h } from "../dom.js";
+import { address, call } from "../server.js";
 
 export function outputs() {
   const trouble = h("div");
