@@ -7,7 +7,7 @@ from dataclasses import replace
 from getpass import getuser
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import TYPE_CHECKING, Any, Self, overload
+from typing import TYPE_CHECKING, Any, Self, cast, overload
 
 from fewlabel.display import Displayed
 from fewlabel.errors import InputError, check_choice, check_number
@@ -16,6 +16,7 @@ from fewlabel.run.options import Source, checked_options, default_folder
 from fewlabel.run.phrasing import in_python
 from fewlabel.run.source.pictures import pictures_of
 from fewlabel.run.steps import answer, audit, certify, review
+from fewlabel.run.steps.handout import Handout
 from fewlabel.run.workers import workers
 
 if TYPE_CHECKING:
@@ -24,9 +25,6 @@ if TYPE_CHECKING:
     from fewlabel.run.folder.folder import RunFolder
     from fewlabel.run.frames import OwnFrame
     from fewlabel.run.results import Draw, Guarantee, LabelSummary, Prediction, Review, Suggestion
-    from fewlabel.run.steps.audit import Drawn
-    from fewlabel.run.steps.review import Reviewed
-    from fewlabel.run.steps.suggest import Suggested
 
 type PathLike = str | os.PathLike[str]
 type Frame = Any
@@ -245,23 +243,20 @@ class Run:
     def _as_frame(self, frame: pl.DataFrame) -> Frame:
         return frame.to_pandas() if self._frame and self._frame.pandas is not None else frame
 
-    def _suggest(self, rows: int, find: Any, form: str | None) -> Suggested:
+    def _suggest(self, rows: int, find: Any, form: str | None) -> Handout[Suggestion]:
         from fewlabel.run.steps.suggest import suggest
 
         check_number("rows", rows, 1, whole=True)
         arguments = self._memory, int(rows), _class_name(find), form
-        suggested = self.step(suggest, *arguments, reads_source=True)
-        return replace(suggested, result=self._noted(suggested.result))
+        return self.step(suggest, *arguments, reads_source=True)
 
-    def _audit(self, rows: int, max_error: float, aim: Any, form: str | None) -> Drawn:
-        drawn = self.step(audit.audit, audit.Wish(rows, max_error, _class_name(aim)), form)
-        return replace(drawn, result=self._noted(drawn.result))
+    def _audit(self, rows: int, max_error: float, aim: Any, form: str | None) -> Handout[Draw]:
+        return self.step(audit.audit, audit.Wish(rows, max_error, _class_name(aim)), form)
 
-    def _review(self, rows: int | None, form: str | None) -> Reviewed:
+    def _review(self, rows: int | None, form: str | None) -> Handout[Review]:
         if rows is not None:
             check_number("rows", rows, 1, review.MOST_ROWS, whole=True)
-        reviewed = self.step(review.review, rows, form)
-        return replace(reviewed, result=self._noted(reviewed.result))
+        return self.step(review.review, rows, form)
 
     def step[Result](
         self,
@@ -276,6 +271,8 @@ class Run:
             with pictures_of(folder.source.path, spread) as spread_there:
                 result = step(folder, spread_there, *arguments)
             self.notes = list(map(self.phrased, folder.notes))
+            if isinstance(result, Handout):
+                return cast(Result, replace(result, result=self._noted(result.result)))
             return self._noted(result) if isinstance(result, Displayed) else result
 
         with self._phrasing(), workers(self.scheduler) as spread:
@@ -286,6 +283,7 @@ class Run:
             return in_folder(self.folder, claim, perform, with_rows)
 
     def _noted(self, result: Any) -> Any:
+        """A step's result with its notes in this caller's words. The run keeps both."""
         self.notes = [self.phrased(note) for note in dict.fromkeys(result.notes)]
         self.result = replace(result, notes=self.notes)
         return self.result

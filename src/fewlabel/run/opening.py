@@ -60,7 +60,7 @@ class Claim:
         if not same_source or target.strip().casefold() != self.target.strip().casefold():
             raise InputError(
                 f"{folder} belongs to column {target!r} of {Path(place).name}, as do its answers. "
-                f"Use that file to keep them. {_ELSEWHERE[:-1]} to start afresh."
+                "Use that file to keep them. Choose another folder with --out to start afresh."
             )
 
 

@@ -91,11 +91,8 @@ def as_flags(
     for name, value in options.items():
         flag = f"--{name.replace('_', '-')}"
         values = value if isinstance(value, list | tuple) else [value]
-        words += (
-            [flag]
-            if value is True or isinstance(value, Mapping)
-            else [f"{flag} {quote(each)}" for each in values]
-        )
+        is_bare = value is True or isinstance(value, Mapping)
+        words += [flag] if is_bare else [f"{flag} {quote(each)}" for each in values]
     return " ".join(words)
 
 

@@ -57,7 +57,7 @@ class RunFolder:
     @property
     def output(self) -> Path:
         """The labeled file, or the folder of labeled partitions."""
-        return self.path / Path(self.fit.pieces[0].output).parts[0]
+        return self.path / self.fit.pieces[0].top
 
     def _source(self, options: Mapping[str, Any]) -> Source:
         def place(relative: str) -> Path:

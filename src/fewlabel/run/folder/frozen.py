@@ -15,7 +15,7 @@ from fewlabel.run.folder.predictions import Naming
 from fewlabel.run.folder.record import Piece
 from fewlabel.run.options import Source
 from fewlabel.run.source.keys import Identity, digests
-from fewlabel.run.source.pieces import open_piece
+from fewlabel.run.source.pieces import open_piece, output_suffix
 from fewlabel.run.source.target import is_labeled
 from fewlabel.run.workers import Map
 from fewlabel.tables import Table
@@ -84,6 +84,11 @@ class FrozenPiece:
             if new[column].equals(old[column]):
                 return old["index"].to_numpy()[new["index"].arg_sort()]
         return None
+
+
+def new_piece(source: Path, name: str, sha256: str, rows: int) -> Piece:
+    """The record of a piece of `source`, with the place of its labeled file in the run folder."""
+    return Piece(name, sha256, Path(f"labeled{output_suffix(source)}", name).as_posix(), rows)
 
 
 def frozen_pieces(folder: RunFolder, predictions: pl.DataFrame) -> Iterator[FrozenPiece]:

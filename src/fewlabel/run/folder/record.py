@@ -22,6 +22,11 @@ class Piece(Struct):
     output: str
     rows: int
 
+    @property
+    def top(self) -> str:
+        """The name of the copy, or of the folder that holds those of all partitions."""
+        return self.output.partition("/")[0]
+
 
 class StoredClass(Struct):
     """`in_source` is false for a class that only answers have named.

@@ -1,6 +1,6 @@
 """Label every row with a fitted model, and write the labeled files. Workers run this too."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -32,8 +32,7 @@ def label_pieces(
         return predictions, [naming.write(data.table, draft / pieces[0].output, predictions)]
     given = np.full(len(data.keys), -1, np.int16)
     given[data.positions] = problem.labels.codes
-    source = replace(data.source, path=data.source.path.resolve())
-    job = _Job(source, naming, draft.resolve(), digest(draft / MODEL), in_full)
+    job = _Job(data.source, naming, draft.resolve(), digest(draft / MODEL), in_full)
     calls = zip(pieces, np.split(given, data.starts[1:-1]), strict=True)
     frames, digests = zip(*spread(job.label, list(calls)), strict=True)
     return pl.concat(frames), list(digests)

@@ -3,7 +3,7 @@
 import logging
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
@@ -72,7 +72,7 @@ def _hunt_partitions(
     ranking = rank(model, problem.features, problem.y, labeled, code, None, sampled, rng)
     free = np.ones(len(data.keys), bool)
     free[data.positions[[*problem.labels.labeled, *problem.asked.values()]]] = False
-    shared = replace(data.source, path=data.source.path.resolve()), ranking.ranker, count
+    shared = data.source, ranking.ranker, count
     each = zip(data.pieces, np.split(free, data.starts[1:-1]), strict=True)
     parts = spread(_search, [(*shared, piece.name, piece.sha256, own) for piece, own in each])
     scores = np.concatenate([part.scores for part in parts])

@@ -12,14 +12,14 @@ from fewlabel.errors import InputError
 from fewlabel.files import digest, set_aside
 from fewlabel.run.folder.commit import ANSWERS, MODEL, PREDICTIONS, REFERENCE
 from fewlabel.run.folder.folder import RunFolder
+from fewlabel.run.folder.frozen import new_piece
 from fewlabel.run.folder.predictions import fingerprint, order_digest, ranked, write_frame
-from fewlabel.run.folder.record import Fit, Piece, StoredClass, Watched
+from fewlabel.run.folder.record import Fit, StoredClass, Watched
 from fewlabel.run.opening import Claim, in_folder, read_record
 from fewlabel.run.options import MODELS
 from fewlabel.run.predicting.pieces import Job, Predicted, add_classes
 from fewlabel.run.results import Prediction
 from fewlabel.run.source.keys import Identity, with_copies
-from fewlabel.run.source.pieces import output_suffix
 from fewlabel.run.source.target import class_key
 from fewlabel.run.steps.finishing import finish
 from fewlabel.run.telling.reporting import write_report
@@ -51,7 +51,7 @@ def keep_as_run(
         folder.secrets.append(origin.model)
         with folder.changing() as draft:
             copy = shutil.copytree if job.draft.is_dir() else shutil.copyfile
-            copy(job.draft, draft / Path(fit.pieces[0].output).parts[0])
+            copy(job.draft, draft / fit.pieces[0].top)
             folder.wrote(fit.pieces, (piece.written for piece in pieces))
             for name in [MODEL] + [REFERENCE] * (job.place / REFERENCE).exists():
                 shutil.copyfile(job.place / name, draft / name)
@@ -97,16 +97,12 @@ def _as_fit(
         StoredClass(each.name, int(given[code]), int(predicted[code]), each.in_source)
         for code, each in enumerate(known.values())
     ]
-    output = f"labeled{output_suffix(new)}"
     shared = set.intersection(*(set(piece.columns) for piece in pieces))
     options = {name: value for name, value in model_fit.options.items() if name in _INHERITED}
     fit = Fit(
         options=options | {"encoding": source.encoding, "sheet": source.sheet},
         identity=Identity(tuple(sorted(shared)), is_id=False),
-        pieces=[
-            Piece(p.name, p.sha256, Path(output, p.name).as_posix(), len(p.predictions))
-            for p in pieces
-        ],
+        pieces=[new_piece(new, p.name, p.sha256, len(p.predictions)) for p in pieces],
         predictions=fingerprint(predictions, [each.name for each in classes]),
         classes=classes,
         estimate=None,

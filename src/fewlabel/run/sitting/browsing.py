@@ -75,14 +75,8 @@ class Browser:
         cells = frozen_cells(folder, predictions, np.arange(len(predictions))[:_MOST_ROWS], spread)
         model = open_model(folder.path / MODEL, folder.record.files[MODEL])
         names = [each.name for each in finished.naming.classes]
-        return cls(
-            cells,
-            finished.results,
-            names,
-            folder.fit.columns,
-            model,
-            picture_base(folder.source.path),
-        )
+        base = picture_base(folder.source.path)
+        return cls(cells, finished.results, names, folder.fit.columns, model, base)
 
     def page(self, number: int, words: str, label: str, hidden: Collection[str]) -> Page:
         """The rows with all of these words, and with this label unless it is ""."""

@@ -53,9 +53,8 @@ def cards_of(rows: pl.DataFrame, uses: dict[str, str]) -> list[Card]:
                     continue
             value = shown(row[name])
             is_long = len(value) > _SENTENCE and name not in pictures
-            yield Cell(
-                name, "text" if is_long or uses.get(name, "").startswith("text") else "fact", value
-            )
+            is_text = is_long or uses.get(name, "").startswith("text")
+            yield Cell(name, "text" if is_text else "fact", value)
 
     return [
         Card(row[KEY], list(cells(number, row)), row.get(LABEL), row.get(WHY))

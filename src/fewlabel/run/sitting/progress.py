@@ -69,9 +69,8 @@ class Progress(Struct):
 
     def follow(self, standing: Standing) -> None:
         count, summary = sum(standing.counts.values()), standing.summary
-        error, ends = (
-            (summary.estimated_error, summary.estimated_error_interval) if summary else (None, None)
-        )
+        error = summary.estimated_error if summary else None
+        ends = summary.estimated_error_interval if summary else None
         if error is not None and ends and count >= _FIRST_ESTIMATE:
             point = Point(count, error, *ends)
             self.points = [*(each for each in self.points if each.labels < count), point]

@@ -88,8 +88,7 @@ class Sitting:
         self._standing: Standing | None = None
         self._journal: Journal | None = None
         self._sources = set[str]()
-        self._feeds[LABEL].is_busy = True
-        self._worker.submit(partial(self._refill, LABEL))
+        self._ask_refill(LABEL)
 
     def close(self) -> None:
         self._worker.stop()
@@ -109,9 +108,8 @@ class Sitting:
                     feed.version = None
             dealt = self._leases.deal(tab, task, holding, cards)
             is_current = feed.version == self._version(fed, glance)
-            if not (is_current or feed.is_busy):
-                feed.is_busy = True
-                self._worker.submit(partial(self._refill, fed))
+            if not is_current:
+                self._ask_refill(fed)
             is_withdrawn = any(glance.gives_away(fed, key) for key in holding[:1])
             left = feed.offer.left if feed.offer else None
             return Turn(self._state(feed), dealt, is_current, is_withdrawn, left)
@@ -119,9 +117,8 @@ class Sitting:
     def retry(self) -> None:
         with self._lock:
             for task, feed in self._feeds.items():
-                if feed.failure and not feed.is_busy:
-                    feed.is_busy = True
-                    self._worker.submit(partial(self._refill, task))
+                if feed.failure:
+                    self._ask_refill(task)
 
     def leave(self, tab: str) -> None:
         with self._lock:
@@ -150,9 +147,14 @@ class Sitting:
 
     def _version(self, task: Task, glance: Glance) -> object:
         """An offer is current while this stays the same. Answers leave an audit's or a review's."""
-        return (
-            glance.outputs if task.kind in ("audit", "review") else (glance.inputs, glance.hidden)
-        )
+        if task.kind in ("audit", "review"):
+            return glance.outputs
+        return glance.inputs, glance.hidden
+
+    def _ask_refill(self, task: Task) -> None:
+        if not (feed := self._feeds[task]).is_busy:
+            feed.is_busy = True
+            self._worker.submit(partial(self._refill, task))
 
     def _refill(self, task: Task) -> None:
         feed, offer, failure, version = self._feeds[task], None, None, None
@@ -210,10 +212,8 @@ class Sitting:
         new = dict[str, str]()
         for name in filter(None, names):
             new.setdefault(key(name), name)
-        kept, others = (
-            [new.pop(key(name), "") for name in self._progress.classes],
-            iter(new.values()),
-        )
+        kept = [new.pop(key(name), "") for name in self._progress.classes]
+        others = iter(new.values())
         self._progress.classes = [*(name or next(others, "") for name in kept), *others]
 
     def _state(self, feed: Feed) -> State:

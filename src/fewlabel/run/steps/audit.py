@@ -26,6 +26,7 @@ from fewlabel.run.folder.record import AuditRecord
 from fewlabel.run.results import Draw
 from fewlabel.run.source.keys import spell
 from fewlabel.run.source.target import class_key
+from fewlabel.run.steps.handout import Handout
 from fewlabel.run.telling.reporting import write_report
 from fewlabel.run.workers import Map
 from fewlabel.tables import KEY
@@ -41,25 +42,21 @@ class Wish:
     aim: str | None
 
 
-@dataclass(frozen=True)
-class Drawn:
-    rows: pl.DataFrame
-    result: Draw
-
-
 def plan(folder: RunFolder, _: Map, wish: Wish) -> Draw:
     """What an audit could prove. Its rows are not kept, so no one can pick among draws."""
     predictions = read_predictions(folder)
     return _described(folder, _the_draw(folder, predictions, wish), predictions)
 
 
-def audit(folder: RunFolder, spread: Map, wish: Wish, form: str | None) -> Drawn:
+def audit(folder: RunFolder, spread: Map, wish: Wish, form: str | None) -> Handout[Draw]:
     """The rows go on a sheet too if it has a `form`."""
     record, fit = folder.record, folder.fit
     predictions, store = read_predictions(folder), read_answers(folder).store
     drawn = _the_draw(folder, predictions, wish)
-    record.audits += [drawn] * (not record.audit)
-    drawn.state = "open" if drawn.state == "abandoned" else drawn.state
+    if not record.audit:
+        record.audits.append(drawn)
+    elif drawn.state == "abandoned":
+        drawn.state = "open"
     positions = rows_of(predictions, drawn.keys)
     cells = frozen_cells(folder, predictions, np.array(positions), spread)
     store.rows.add(fit.identity, predictions, positions, cells)
@@ -70,12 +67,11 @@ def audit(folder: RunFolder, spread: Map, wish: Wish, form: str | None) -> Drawn
             left = rows.filter(~pl.col(KEY).is_in(list(store.standing()))) if drawn.sheet else rows
             if not drawn.sheet or len(left) < len(rows):
                 drawn.sheet = next_sheet(folder, store, "audit", form)
-            write_sheet(
-                draft / drawn.sheet, left if len(left) else rows, record.target, fit.class_names
-            )
+            shown = left if len(left) else rows
+            write_sheet(draft / drawn.sheet, shown, record.target, fit.class_names)
         store.write(draft)
         write_report(folder, draft, predictions)
-    return Drawn(rows, _described(folder, drawn, predictions))
+    return Handout(rows, _described(folder, drawn, predictions))
 
 
 def _the_draw(folder: RunFolder, predictions: pl.DataFrame, wish: Wish) -> AuditRecord:
@@ -119,10 +115,8 @@ def _described(folder: RunFolder, drawn: AuditRecord, predictions: pl.DataFrame)
     plan = Plan.of(fit.predicted, len(drawn.uniform_keys), drawn.max_error)
     estimate = fit.estimate[0] if fit.estimate else None
     if drawn.aim is not None:
-        chances, checks = (
-            chances_of(predictions, len(fit.classes)),
-            checks_of(drawn, fit, predictions),
-        )
+        chances = chances_of(predictions, len(fit.classes))
+        checks = checks_of(drawn, fit, predictions)
         given, agreeing = np.array([c.given for c in fit.classes]), chances.predicted[checks.rows]
         figures = count_classes(chances, checks, agreeing, given, plan.confidence)
         best_found = float(figures.found[fit.class_names.index(drawn.aim)])

@@ -106,14 +106,13 @@ def _score(problem: Problem, rows: np.ndarray, method: str, count: int, seeds: r
 def _fit_predict(
     problem: Problem, features: Any, y: np.ndarray, method: str, seed: int
 ) -> np.ndarray:
-    if method in _LABELS_ONLY:
-        if features is None:
-            raise InputError("There are links, but no columns.")
-        X = TableEncoder(**problem.reading).fit(features, labeled=y >= 0).matrix(features)
-        X = learn_scaling(X)(X)
-        return _LABELS_ONLY[method](random_state=seed).fit(X[y >= 0], y[y >= 0]).predict(X)
-    model = problem.estimator(method, seed)
-    extras = {"graph": problem.links} if problem.links is not None and takes_links(model) else {}
-    if features is None and not extras:
+    model = None if method in _LABELS_ONLY else problem.estimator(method, seed)
+    if model and problem.links is not None and takes_links(model):
+        return model.fit_predict(features, y, graph=problem.links)
+    if features is None:
         raise InputError("There are links, but no columns.")
-    return model.fit_predict(features, y, **extras)
+    if model:
+        return model.fit_predict(features, y)
+    X = TableEncoder(**problem.reading).fit(features, labeled=y >= 0).matrix(features)
+    X = learn_scaling(X)(X)
+    return _LABELS_ONLY[method](random_state=seed).fit(X[y >= 0], y[y >= 0]).predict(X)

@@ -1,15 +1,14 @@
 """The main job: a data set with a few labels goes in, and every row comes out labeled."""
 
 import logging
-from pathlib import Path
 from typing import Any
 
 from fewlabel.errors import InputError, counted, unknown_column
 from fewlabel.run.answers.sheets import read_answers
 from fewlabel.run.folder.commit import MAP, MODEL, PREDICTIONS
 from fewlabel.run.folder.folder import RunFolder
+from fewlabel.run.folder.frozen import new_piece
 from fewlabel.run.folder.predictions import ranked, write_frame
-from fewlabel.run.folder.record import Piece
 from fewlabel.run.learning.findings import describe_fit
 from fewlabel.run.learning.labeling import label_pieces
 from fewlabel.run.learning.problem import Problem, read_problem
@@ -18,7 +17,6 @@ from fewlabel.run.learning.samples import draw_map, keep_reference
 from fewlabel.run.methods import make_estimator, takes_links
 from fewlabel.run.options import Source
 from fewlabel.run.results import LabelSummary
-from fewlabel.run.source.pieces import output_suffix
 from fewlabel.run.source.target import check_classes
 from fewlabel.run.telling.reporting import write_report
 from fewlabel.run.telling.summing import summary_of
@@ -43,20 +41,15 @@ def label(
     model = _fit(problem, remembering)
 
     with folder.changing() as draft:
-        output = f"labeled{output_suffix(source.path)}"
-        pieces = [
-            Piece(rows.name, rows.sha256, Path(output, rows.name).as_posix(), len(rows.labeled))
-            for rows in data.pieces
-        ]
-        logger.info("Writing %s", folder.path / output)
+        pieces = [new_piece(source.path, p.name, p.sha256, len(p.labeled)) for p in data.pieces]
+        logger.info("Writing %s", folder.path / pieces[0].top)
         remembering.keep(model, draft)
         save(_for_new_rows(model), draft / MODEL)
         keep_reference(model, problem, draft)
         predictions, digests = label_pieces(problem, model, pieces, draft, spread, probabilities)
         folder.wrote(pieces, digests)
-        predictions = ranked(predictions, source.seed).hstack(
-            data.keys.select("exact", "loose", "copy")
-        )
+        keys = data.keys.select("exact", "loose", "copy")
+        predictions = ranked(predictions, source.seed).hstack(keys)
         write_frame(predictions, draft / PREDICTIONS)
         core = remembering.core(model) if getattr(model, "labeler_", None) else None
         write_frame(draw_map(problem, model, core), draft / MAP)

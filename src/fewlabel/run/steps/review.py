@@ -14,6 +14,7 @@ from fewlabel.run.folder.predictions import find_rows, read_predictions
 from fewlabel.run.folder.record import Fit
 from fewlabel.run.results import Review
 from fewlabel.run.steps.finishing import Finished
+from fewlabel.run.steps.handout import Handout
 from fewlabel.run.workers import Map
 from fewlabel.tables import KEY, RESULT_PREFIX
 
@@ -23,15 +24,9 @@ UNAUDITED_ROWS = 100
 LABEL, WHY = f"{RESULT_PREFIX}label", f"{RESULT_PREFIX}why"
 
 
-@dataclass(frozen=True)
-class Reviewed:
-    rows: pl.DataFrame
-    result: Review
-
-
 def review(
     folder: RunFolder, spread: Map, count: int | None, form: str | None, is_finished: bool = False
-) -> Reviewed:
+) -> Handout[Review]:
     """The rows go on a sheet too if it has a `form`. Those that are on one already are left out.
 
     The answers so far go into the labeled files, unless the run `is_finished` up to them already.
@@ -73,7 +68,7 @@ def review(
         output=str(folder.output),
         notes=folder.notes,
     )
-    return Reviewed(rows, result)
+    return Handout(rows, result)
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,5 @@
 """Hand out the rows most worth labeling."""
 
-from dataclasses import dataclass
 from itertools import compress
 
 import polars as pl
@@ -12,19 +11,14 @@ from fewlabel.run.learning.picking import pick
 from fewlabel.run.learning.problem import read_problem
 from fewlabel.run.learning.remembering import Remembering
 from fewlabel.run.results import Suggestion
+from fewlabel.run.steps.handout import Handout
 from fewlabel.run.workers import Map
 from fewlabel.tables import KEY
 
 
-@dataclass(frozen=True)
-class Suggested:
-    rows: pl.DataFrame
-    result: Suggestion
-
-
 def suggest(
     folder: RunFolder, spread: Map, memory: dict, count: int, find: str | None, form: str | None
-) -> Suggested:
+) -> Handout[Suggestion]:
     """The rows go on a sheet too if it has a `form`."""
     # An open audit's rows count as asked, but its answers teach nothing yet.
     answers, source = read_answers(folder), folder.source
@@ -57,4 +51,4 @@ def suggest(
         left_interval=[left.low, left.high] if left else None,
         notes=notes + folder.notes,
     )
-    return Suggested(rows, result)
+    return Handout(rows, result)

@@ -38,6 +38,7 @@ def write_report(folder: RunFolder, draft: Path, predictions: pl.DataFrame) -> N
         return f"{row:,}" + f" of {file}" * (file != name)
 
     missed = (guarantee or summary).missed_classes
+    pairs, wrong = (guarantee.confusion, guarantee.wrong_rows) if guarantee else ([], [])
     # An audit that an earlier release certified has no figures for the classes.
     classes = [_found(each, missed) for each in guarantee.classes] if guarantee else []
     report = Report(
@@ -54,14 +55,8 @@ def write_report(folder: RunFolder, draft: Path, predictions: pl.DataFrame) -> N
         helped=wording.helped(summary),
         weights=summary.weights,
         classes=classes or [_estimated(each, missed) for each in summary.classes],
-        confusion=[Pair(c.predicted, c.answer, c.rows) for c in guarantee.confusion]
-        if guarantee
-        else [],
-        mistakes=[
-            Mistake(place(w.file, w.row), w.predicted, w.answer) for w in guarantee.wrong_rows
-        ]
-        if guarantee
-        else [],
+        confusion=[Pair(each.predicted, each.answer, each.rows) for each in pairs],
+        mistakes=[Mistake(place(w.file, w.row), w.predicted, w.answer) for w in wrong],
         estimated_curve=_estimated_curve(predictions, summary.estimated_error),
         audited_curve=_audited_curve(predictions, folder.record.audit if guarantee else None),
         dots=_dots(draft / MAP if (draft / MAP).exists() else folder.path / MAP),
@@ -163,11 +158,9 @@ def _next_steps(
     flags = as_flags({"target": source.target, **elsewhere})
     more = f"fewlabel suggest {shlex.quote(str(path))} {flags}"
     if missed and (not guarantee or guarantee.accepted_rows + guarantee.open_rows):
-        steps = {
-            f"Look for rows of {missed[0]!r}": f"{more} {as_flags({'find': missed[0]})}"
-        } | steps
+        hunt = f"{more} {as_flags({'find': missed[0]})}"
+        steps = {f"Look for rows of {missed[0]!r}": hunt} | steps
     if guarantee or not folder.fit.predicted:
-        steps["Label a new file with this model"] = (
-            f"fewlabel predict {run} new{path.suffix * path.is_file()}"
-        )
+        new = f"new{path.suffix}" if path.is_file() else "new"
+        steps["Label a new file with this model"] = f"fewlabel predict {run} {new}"
     return steps | {"Label the rows that help most, to lower the error": more}
