@@ -6,11 +6,11 @@ vote's doubt, the held-out labels, the members' disagreement, and how the labels
 """
 
 import math
+from bisect import bisect_left
 from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
-from scipy.optimize import brentq
 from scipy.special import expit, logit
 
 from fewlabel.auto.constants import Constants
@@ -193,7 +193,7 @@ def _doubt(lowered: np.ndarray, temperature: float) -> float:
 
 
 def _temperature_for(logits: np.ndarray, error: float) -> float:
-    logits, (low, high) = below_peak(logits), (0.02, 8.0)
-    if not _doubt(logits, high) < error < _doubt(logits, low):
-        return low if error >= _doubt(logits, low) else high
-    return float(brentq(lambda each: _doubt(logits, each) - error, low, high, rtol=1e-6))
+    """The doubt falls as the temperature rises, so a binary search finds it."""
+    logits, tried = below_peak(logits), np.geomspace(0.02, 8, 2**16)
+    place = bisect_left(tried, True, hi=len(tried) - 1, key=lambda t: _doubt(logits, t) <= error)
+    return float(tried[place])

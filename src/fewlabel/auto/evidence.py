@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
-from scipy.stats import rankdata
 
 from fewlabel.auto.task import Ballot, Task
 from fewlabel.numerics.matrix import sample_rows, squared_distances
@@ -127,6 +126,8 @@ def placement(task: Task) -> np.ndarray:
         distances = squared_distances(points, points[: len(labeled)])
         np.fill_diagonal(distances, np.inf)
         nearest = distances.min(axis=1).round(9)
-        signs.append(4 * (0.5 - (rankdata(nearest)[: len(labeled)].mean() - 0.5) / len(points)))
+        own, ordered = nearest[: len(labeled)], np.sort(nearest)
+        places = np.searchsorted(ordered, own) + np.searchsorted(ordered, own, "right")
+        signs.append(4 * (0.5 - places.mean() / 2 / len(points)))
     ratio = (nearest[len(labeled) :].mean() + 1e-3) / (nearest[: len(labeled)].mean() + 1e-3)
     return np.array([*signs, np.log(ratio)])

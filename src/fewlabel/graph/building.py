@@ -4,7 +4,6 @@ from typing import Any
 
 import numpy as np
 from scipy import sparse
-from sklearn.neighbors import NearestNeighbors
 from sklearn.utils import check_array
 
 from fewlabel.errors import InputError, check_number
@@ -42,6 +41,8 @@ def epsilon_graph(X: Any, epsilon: float, *, gamma: float | None = None) -> spar
 
     A link weighs exp(−gamma · d²); by default gamma is 4/epsilon².
     """
+    from sklearn.neighbors import NearestNeighbors  # Slow to import, and needed only here.
+
     X = _checked(X, gamma)
     check_number("epsilon", epsilon, strict=True)
     W = sparse.csr_array(

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
-from scipy.optimize import minimize
 from scipy.special import softmax
 
 from fewlabel.numerics.matrix import Matrix
@@ -54,6 +53,8 @@ def fit_linear(
 
     A `rough` fit computes the scores in single precision.
     """
+    from scipy.optimize import minimize  # Slow to import, and the default does without it.
+
     precision = np.float32 if rough else float
     X = X.astype(precision, copy=False)
     width, transposed, ones = len(start.intercepts), X.T, np.ones(X.shape[0], precision)
