@@ -20,6 +20,8 @@ from fewlabel.targets.labels import (
     settle_marker,
 )
 
+_TRUST = 0.1
+
 
 class SemiSupervisedClassifier(ClassifierMixin, BaseEstimator, ABC):
     """A classifier that learns from labeled and unlabeled rows.
@@ -67,10 +69,12 @@ class SemiSupervisedClassifier(ClassifierMixin, BaseEstimator, ABC):
         check_same_order(X, extras.get("sample_weight"), "sample_weight")
         self.unlabeled_ = settle_marker(y, self.unlabeled)
         labels = encode_labels(y, self.unlabeled_, self._listed())
-        X = self._read(X, labels)
-        check_consistent_length(X, y)
+        features = self._read(X, labels)
+        check_consistent_length(features, y)
         self.classes_ = labels.classes
-        distributions = _finite(self._fit(X, labels, **extras))
+        distributions = _finite(self._fit(features, labels, **extras))
+        if extras.get("graph", extras.get("links")) is None:  # A blank row's links still tell.
+            self._doubt_blank_rows(X, distributions)
         distributions[labels.labeled] = labels.one_hot
         self.label_distributions_ = distributions
         self.transduction_ = self.classes_[distributions.argmax(axis=1)]
@@ -84,7 +88,14 @@ class SemiSupervisedClassifier(ClassifierMixin, BaseEstimator, ABC):
     def predict_proba(self, X: Any) -> np.ndarray:
         """Class probabilities of new rows, in the order of `classes_`."""
         check_is_fitted(self, "classes_")
-        return _finite(self._predict_proba(self._read(X)))
+        probabilities = _finite(self._predict_proba(self._read(X)))
+        self._doubt_blank_rows(X, probabilities)
+        return probabilities
+
+    def _doubt_blank_rows(self, X: Any, probabilities: np.ndarray) -> None:
+        if encoder := getattr(self, "encoder_", None):
+            blank = encoder.blank_rows(X)
+            probabilities[blank] = doubted(probabilities[blank])
 
     def predict(self, X: Any) -> np.ndarray:
         """The likeliest class of each new row."""
@@ -115,6 +126,11 @@ def check_weights(sample_weight: Any, labeled: np.ndarray) -> np.ndarray:
     if weights.min() < 0 or weights[labeled].max() == 0:
         raise InputError("sample_weight must not be negative, nor zero on all labeled rows.")
     return weights
+
+
+def doubted(guesses: np.ndarray) -> np.ndarray:
+    """The same order of classes, with probabilities close to even."""
+    return _TRUST * guesses + (1 - _TRUST) / guesses.shape[1]
 
 
 def _finite(probabilities: np.ndarray) -> np.ndarray:

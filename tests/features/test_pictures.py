@@ -145,6 +145,29 @@ def test_pictures_that_cannot_be_read_are_reported_and_are_gaps(paths, tmp_path)
     assert_allclose(found[60:], np.tile(expected.mean(axis=0), (len(bad), 1)), atol=1e-6)
 
 
+@pytest.mark.filterwarnings("ignore:Column 'photo' has")
+@pytest.mark.parametrize("make", [fewlabel.AutoClassifier, fewlabel.GraphClassifier])
+def test_a_row_with_nothing_but_an_absent_picture_has_a_low_confidence(paths, tmp_path, make):
+    (tmp_path / "cut.png").write_bytes(drawn()[0][:500])
+    # With more of one class, the average picture looks like that class.
+    photos = [*paths[::2], *paths[1:12:2], "gone.png", "cut.png", None]
+    frame, y = pl.DataFrame({"photo": photos}), np.full(39, -1)
+    y[:4], y[30:34] = 0, 1
+    model = make(image_model=MODEL).fit(frame, y)
+    for probabilities in (model.label_distributions_, model.predict_proba(frame)):
+        assert probabilities[36:].max() < 0.56
+        assert np.median(probabilities[:36].max(axis=1)) > 0.7
+
+
+def test_a_row_is_blank_only_if_no_column_has_anything(paths):
+    vectors = [None, None, None, *([row / 2, 1.0] for row in range(57))]
+    sizes = [None, 1.5, None, *np.linspace(0, 1, 57)]
+    frame = pl.DataFrame({"photo": [None, None, *paths[2:]], "vector": vectors, "size": sizes})
+    for columns, blank in [(frame.columns, [0]), (["vector"], [0, 1, 2]), (["size"], [])]:
+        encoder = TableEncoder(image_model=MODEL, features=columns).fit(frame)
+        assert encoder.blank_rows(frame).tolist() == blank
+
+
 def test_new_rows_with_no_picture_at_all_are_refused(paths, tmp_path):
     frame = pl.DataFrame({"a": paths})
     encoder = TableEncoder(image_model=MODEL).fit(frame)

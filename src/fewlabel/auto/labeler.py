@@ -8,8 +8,8 @@ import numpy as np
 from fewlabel.auto.familiarity import Familiarity
 from fewlabel.auto.hints.matching import Match, total
 from fewlabel.auto.vote import Vote, below_peak, softmax
+from fewlabel.base import doubted
 from fewlabel.features.encoder import Parts
-from fewlabel.methods.common.unreached import doubted
 from fewlabel.numerics.matrix import Matrix
 from fewlabel.numerics.threads import even_batches, in_threads
 from fewlabel.representation.preparation import Preparation, view_width

@@ -14,7 +14,15 @@ from sklearn.utils.validation import check_is_fitted
 
 from fewlabel.defaults import IMAGE_MODEL, TEXT_MODEL
 from fewlabel.errors import InputError, listing, unknown_column
-from fewlabel.features.columns import LABELERS_NOTE, Blocks, Category, Column, LeftOut, Text
+from fewlabel.features.columns import (
+    LABELERS_NOTE,
+    Blocks,
+    Category,
+    Column,
+    Embedding,
+    LeftOut,
+    Text,
+)
 from fewlabel.features.parsing.cells import Cells, as_cells
 from fewlabel.features.parsing.numbers import decimal_mark
 from fewlabel.features.parsing.pictures import Pictures
@@ -158,10 +166,27 @@ class TableEncoder(TransformerMixin, BaseEstimator):
                 found[name] = column.seen.unexpected(cells, column.read(cells))
         return {name: values for name, values in found.items() if values}
 
-    def _blocks(self, X: Any) -> list[Any]:
-        check_is_fitted(self)
-        check_polars_works()
+    def blank_rows(self, X: Any) -> np.ndarray:
+        """The positions of the rows that lack their picture or embedding, and have nothing else.
+
+        Their features are those of an average row, which may well look like one class.
+        """
         used = self.used_columns()
+        if not any(isinstance(column, Picture | Embedding) for column in used.values()):
+            return np.empty(0, int)
+        found = self._columns_of(X)
+        rows = np.arange(len(found[next(iter(used))]))
+        # Pictures come last, so that only those of rows with nothing else are opened again.
+        for name, column in sorted(used.items(), key=lambda pair: isinstance(pair[1], Picture)):
+            if isinstance(column, Picture):
+                rows = rows[column.model(Pictures(found[name]), rows.tolist()).gaps]
+            elif len(rows):
+                cells = as_cells(found[name]).gather(rows)
+                values = column.read(cells) if column.held else cells
+                rows = rows[values.is_null().to_numpy()]
+        return rows
+
+    def _columns_of(self, X: Any) -> dict[str, Any]:
         if is_into_dataframe(X):
             found = dict(_named(X, None))
         else:  # An array stands for the fitted columns, in their order.
@@ -172,9 +197,14 @@ class TableEncoder(TransformerMixin, BaseEstimator):
                     f"{len(self.columns_)} columns. Pass a frame with the same columns."
                 )
             found = dict(zip(self.columns_, values.T, strict=True))
-        if absent := [name for name in used if name not in found]:
+        if absent := [name for name in self.used_columns() if name not in found]:
             raise InputError(f"The table lacks {listing(absent)}, which the model was fitted on.")
+        return found
 
+    def _blocks(self, X: Any) -> list[Any]:
+        check_is_fitted(self)
+        check_polars_works()
+        used, found = self.used_columns(), self._columns_of(X)
         strict = STRICT.get()  # The threads below do not inherit it.
 
         def encode(name: str) -> Blocks:

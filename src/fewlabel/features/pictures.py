@@ -30,7 +30,7 @@ class Picture(Column):
 
     def encode_pictures(self, name: str, pictures: Pictures, strict: bool) -> Blocks:
         encoded = self.model(pictures, range(len(pictures)))
-        gaps = np.isnan(encoded.vectors[:, 0])
+        gaps = encoded.gaps
         if strict and gaps.all() and len(gaps) >= FEW_ROWS:
             raise InputError(
                 f"Column {name!r} held pictures when the model was fitted, and now none can be "
@@ -55,8 +55,8 @@ def learn_pictures(pictures: Pictures, model_name: str) -> Column:
     from fewlabel.features.encoders.images import ImageEncoder
 
     model = ImageEncoder.find(model_name)
-    vectors = model(pictures, pictures.sample).vectors
-    vectors = vectors[~np.isnan(vectors[:, 0])]
+    encoded = model(pictures, pictures.sample)
+    vectors = encoded.vectors[~encoded.gaps]
     return Picture(model, vectors.mean(axis=0)) if len(vectors) else LeftOut("broken pictures")
 
 

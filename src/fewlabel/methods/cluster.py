@@ -9,12 +9,13 @@ from sklearn.ensemble import ExtraTreesClassifier
 from sklearn.frozen import FrozenEstimator
 from sklearn.metrics import pairwise_distances_argmin
 
+from fewlabel.base import doubted
 from fewlabel.defaults import IMAGE_MODEL, TEXT_MODEL
 from fewlabel.errors import InputError
 from fewlabel.methods.common.learners import class_probabilities, seeded
 from fewlabel.methods.common.plain import as_plain
 from fewlabel.methods.common.tabular import ScaledClassifier
-from fewlabel.methods.common.unreached import doubted, warn_unreached
+from fewlabel.methods.common.unreached import warn_unreached
 from fewlabel.numerics.matrix import Matrix, distinct_rows, sample_rows, sum_by
 from fewlabel.representation.scaling import is_wide_sparse
 from fewlabel.targets.labels import Labels

@@ -7,6 +7,7 @@ import numpy as np
 from scipy import linalg
 from scipy.special import softmax
 
+from fewlabel.base import doubted
 from fewlabel.defaults import IMAGE_MODEL, TEXT_MODEL
 from fewlabel.errors import check_number
 from fewlabel.graph import laplacian
@@ -14,7 +15,7 @@ from fewlabel.graph.propagation import reached
 from fewlabel.graph.rows import row_graph
 from fewlabel.methods.common.shares import class_shares
 from fewlabel.methods.common.tabular import ScaledClassifier
-from fewlabel.methods.common.unreached import doubted, warn_unreached
+from fewlabel.methods.common.unreached import warn_unreached
 from fewlabel.numerics.linear import Linear
 from fewlabel.numerics.matrix import Matrix
 from fewlabel.numerics.threads import batches, in_threads

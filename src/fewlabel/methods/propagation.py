@@ -7,6 +7,7 @@ from typing import Any, Self
 import numpy as np
 from scipy.special import softmax
 
+from fewlabel.base import doubted
 from fewlabel.defaults import IMAGE_MODEL, TEXT_MODEL
 from fewlabel.errors import NEEDS_LINKS, InputError, check_choice, check_number
 from fewlabel.graph.propagation import harmonic, poisson, reached, spreading
@@ -14,7 +15,7 @@ from fewlabel.graph.rows import row_graph
 from fewlabel.graph.solver import Solver
 from fewlabel.methods.common.shares import class_shares, node_positions
 from fewlabel.methods.common.tabular import ScaledClassifier
-from fewlabel.methods.common.unreached import doubted, warn_unreached
+from fewlabel.methods.common.unreached import warn_unreached
 from fewlabel.numerics.linear import fit_logistic
 from fewlabel.numerics.matrix import Matrix, sum_by
 from fewlabel.targets.labels import Labels

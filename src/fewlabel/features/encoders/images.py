@@ -35,6 +35,10 @@ class Encoded:
     vectors: np.ndarray
     problems: dict[int, str]
 
+    @property
+    def gaps(self) -> np.ndarray:
+        return np.isnan(self.vectors[:, 0])
+
 
 @dataclass(frozen=True)
 class ImageEncoder:

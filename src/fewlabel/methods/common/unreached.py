@@ -4,13 +4,6 @@ import warnings
 
 import numpy as np
 
-_TRUST = 0.1
-
-
-def doubted(guesses: np.ndarray) -> np.ndarray:
-    """The same order of classes, with probabilities close to even."""
-    return _TRUST * guesses + (1 - _TRUST) / guesses.shape[1]
-
 
 def warn_unreached(unreached: np.ndarray, where: str) -> None:
     if unreached.any():
