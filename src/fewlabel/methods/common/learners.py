@@ -11,7 +11,6 @@ from scipy.special import softmax
 from sklearn import config_context
 from sklearn.base import clone
 from sklearn.frozen import FrozenEstimator
-from sklearn.pipeline import Pipeline
 from sklearn.utils import _safe_indexing
 from sklearn.utils.validation import has_fit_parameter, validate_data
 
@@ -116,6 +115,8 @@ def class_probabilities(estimator: Any, X: Any, classes: np.ndarray) -> np.ndarr
 
 
 def _weight_parameter(estimator: Any) -> str | None:
+    from sklearn.pipeline import Pipeline  # Slow to import, and the default does without it.
+
     if isinstance(estimator, FrozenEstimator):  # Its fit takes anything, and does nothing.
         return "sample_weight"
     if not isinstance(estimator, Pipeline):
