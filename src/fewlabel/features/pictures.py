@@ -55,13 +55,13 @@ def learn_pictures(pictures: Pictures, model_name: str) -> Column:
     from fewlabel.features.encoders.images import ImageEncoder
 
     model = ImageEncoder.find(model_name)
-    encoded = model(pictures, pictures.sample)
+    encoded = model(pictures, list(pictures.sample))
     vectors = encoded.vectors[~encoded.gaps]
     return Picture(model, vectors.mean(axis=0)) if len(vectors) else LeftOut("broken pictures")
 
 
 def warn_unopened(name: str, pictures: Pictures) -> None:
-    example = pictures.cells.item(pictures.sample[0])
+    example = pictures.cells.item(next(iter(pictures.sample)))
     warnings.warn(
         f"Column {name!r} seems to name pictures, such as {str(example)[:80]!r}, but none that was "
         f"tried could be opened, so only the names are used. {_where(pictures)}",

@@ -97,6 +97,8 @@ def is_real(cells: Cells) -> pl.Series:
 
 def real_values(cells: Cells) -> Cells:
     """The cells that hold a value, as text."""
+    if not cells.count():  # Even with no cell, the pattern would be compiled.
+        return pl.Series(cells.name, [], pl.String)
     text = as_text(cells.drop_nulls())
     return text.filter(~text.str.contains(_NO_VALUE))
 

@@ -60,18 +60,19 @@ class Pictures:
         return np.array([self[row] is not None for row in range(len(self))])
 
     @cached_property
-    def sample(self) -> list[int]:
-        """Filled rows from all over the column."""
+    def sample(self) -> dict[int, Source]:
+        """Filled rows from all over the column, with their sources."""
         if self.cells.dtype.is_numeric() or self.cells.dtype.is_temporal():
-            return []
+            return {}
         rows = np.flatnonzero(~self.cells.is_null().to_numpy())
-        return [int(r) for r in rows[:: len(rows) // _SAMPLE_ROWS + 1] if self[r] is not None]
+        some = rows[:: len(rows) // _SAMPLE_ROWS + 1].tolist()
+        return {row: source for row in some if (source := self[row]) is not None}
 
     def are_bytes(self) -> bool:
-        return any(isinstance(self[row], bytes) for row in self.sample)
+        return any(isinstance(source, bytes) for source in self.sample.values())
 
     def named_like_pictures(self) -> bool:
-        paths = (self[row] for row in self.sample)
+        paths = self.sample.values()
         named = sum(isinstance(path, Path) and bool(SUFFIX.search(path.name)) for path in paths)
         return named > len(self.sample) / 2
 
@@ -81,7 +82,7 @@ class Pictures:
             return False
         from fewlabel.features.parsing.pixels import opens
 
-        return any(opens(self[row] or b"") for row in self.sample)
+        return any(map(opens, self.sample.values()))
 
 
 def picture_columns(frame: Any) -> list[str]:
