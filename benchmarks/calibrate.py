@@ -19,9 +19,10 @@ from sklearn.linear_model import LogisticRegression
 
 from benchmarks.cases import NAMES, cases_of, scarce_cases_of, suggested_cases_of
 from benchmarks.common import parser
-from fewlabel.auto import constants, estimate, habits, weighing
+from fewlabel.auto import constants
 from fewlabel.auto.constants import Table
-from fewlabel.auto.evidence import PLACEMENT
+from fewlabel.auto.judging import estimate, habits, weighing
+from fewlabel.auto.judging.evidence import PLACEMENT
 
 SKEW = "skew", "thin skew"
 CONTEXT = "always", "labels", "classes", "ease", *habits.HABITS

@@ -17,12 +17,12 @@ from benchmarks.common import parser
 from benchmarks.labeling import Table
 from benchmarks.names import NamedTable, noisy
 from fewlabel.auto import constants
-from fewlabel.auto.estimate import HeldOut, estimate_error
 from fewlabel.auto.hints.joining import join
 from fewlabel.auto.hints.named import learn_named
 from fewlabel.auto.hints.trust import learn_hints
+from fewlabel.auto.judging.estimate import HeldOut, estimate_error
+from fewlabel.auto.judging.weighing import weigh
 from fewlabel.auto.polling import poll
-from fewlabel.auto.weighing import weigh
 from fewlabel.features import TableEncoder
 from fewlabel.representation.core import Core
 from fewlabel.targets.labels import Labels

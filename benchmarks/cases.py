@@ -18,7 +18,7 @@ from benchmarks.commands import synthetic
 from benchmarks.common import citation_graph, read_table
 from benchmarks.labeling import ROWS, Table
 from fewlabel.auto.classifier import AutoClassifier, Memory
-from fewlabel.auto.evidence import Evidence
+from fewlabel.auto.judging.evidence import Evidence
 from fewlabel.auto.polling import poll
 from fewlabel.features import TableEncoder
 from fewlabel.representation.core import Core

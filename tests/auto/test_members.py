@@ -13,7 +13,7 @@ from sklearn.linear_model import Ridge
 from sklearn.metrics import adjusted_rand_score
 from support import blobs
 
-from fewlabel.auto import weighing
+from fewlabel.auto.judging import weighing
 from fewlabel.auto.members import diffusion, ridge
 from fewlabel.auto.members.roster import members
 from fewlabel.auto.task import Task
@@ -21,8 +21,8 @@ from fewlabel.auto.vote import scores_of
 from fewlabel.features.encoder import Parts
 from fewlabel.graph import knn_graph, laplacian
 from fewlabel.graph.filters import Filter, series_of
-from fewlabel.numerics.forest import Forest
-from fewlabel.numerics.trees import grow_forest
+from fewlabel.numerics.trees.forest import Forest
+from fewlabel.numerics.trees.growing import grow_forest
 from fewlabel.representation.mixtures import learn_mixtures
 from fewlabel.representation.representation import Representation
 from fewlabel.representation.views import SCALED

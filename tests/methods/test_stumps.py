@@ -6,7 +6,7 @@ from sklearn.datasets import load_digits, make_classification
 from sklearn.ensemble import AdaBoostClassifier
 
 from fewlabel import StumpBoostClassifier
-from fewlabel.numerics import binning
+from fewlabel.numerics.trees import binning
 
 
 def slow_boosting(X, signs, weights, rounds):

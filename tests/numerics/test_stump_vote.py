@@ -4,8 +4,8 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
 from sklearn.linear_model import Ridge
 
-from fewlabel.numerics import stump_vote
-from fewlabel.numerics.stump_vote import Cuts, learn_cuts, weigh_stumps
+from fewlabel.numerics.trees import stump_vote
+from fewlabel.numerics.trees.stump_vote import Cuts, learn_cuts, weigh_stumps
 
 
 def table(seed):

@@ -16,7 +16,7 @@ from fewlabel.auto.constants import fitted
 from fewlabel.auto.fitting import fit_vote
 from fewlabel.auto.hints.named import Named, learn_named, summarize
 from fewlabel.auto.hints.trust import learn_hints
-from fewlabel.auto.known import Known
+from fewlabel.auto.judging.known import Known
 from fewlabel.auto.labeler import Labeler
 from fewlabel.auto.members.extra import extra_members
 from fewlabel.base import SemiSupervisedClassifier

@@ -7,21 +7,21 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy import sparse
 
-from fewlabel.auto.alone import Alone
 from fewlabel.auto.constants import fitted
-from fewlabel.auto.estimate import Estimate, HeldOut, estimate_error, slip_signs
-from fewlabel.auto.evidence import Evidence
 from fewlabel.auto.hints.joining import Joined, join
 from fewlabel.auto.hints.matching import total
 from fewlabel.auto.hints.trust import Hint
-from fewlabel.auto.known import Known
+from fewlabel.auto.judging.alone import Alone
+from fewlabel.auto.judging.estimate import Estimate, HeldOut, estimate_error, slip_signs
+from fewlabel.auto.judging.evidence import Evidence
+from fewlabel.auto.judging.known import Known
+from fewlabel.auto.judging.weighing import LEAST_WEIGHT, LEAST_WEIGHT_IF_LARGE, Weighing, weigh
 from fewlabel.auto.labeler import Labeler
 from fewlabel.auto.lifting import learn_lifts
 from fewlabel.auto.polling import Poll, poll
 from fewlabel.auto.summary import Summary, SuspectLabel
 from fewlabel.auto.task import Member, Role
 from fewlabel.auto.vote import Vote
-from fewlabel.auto.weighing import LEAST_WEIGHT, LEAST_WEIGHT_IF_LARGE, Weighing, weigh
 from fewlabel.features.encoder import Parts
 from fewlabel.numerics.matrix import one_hot_rows
 from fewlabel.numerics.threads import even_batches, in_threads

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import sparse
 
-from fewlabel.auto.evidence import Evidence, gather
 from fewlabel.auto.familiarity import Familiarity, learn_familiarity
+from fewlabel.auto.judging.evidence import Evidence, gather
 from fewlabel.auto.members.roster import members
 from fewlabel.auto.task import Ballot, Links, Member, Task
 from fewlabel.graph.filters import Filter

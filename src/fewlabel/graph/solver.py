@@ -63,12 +63,8 @@ def _conjugate_gradients(
     """Solve (I − S) x = residuals, for each lane by itself. Gives x and the iterations."""
     n_rows = len(residuals)
     x, p, q = np.zeros((n_rows, _LANES)), np.zeros((n_rows, _LANES)), np.zeros((n_rows, _LANES))
-    norms, goals, steps, turns = (
-        np.zeros(_LANES),
-        np.zeros(_LANES),
-        np.zeros(_LANES),
-        np.zeros(_LANES),
-    )
+    norms, goals = np.zeros(_LANES), np.zeros(_LANES)
+    steps, turns = np.zeros(_LANES), np.zeros(_LANES)
     for iteration in range(max_iter + 1):
         sums = np.zeros(_LANES)
         for i in range(n_rows):

@@ -96,10 +96,8 @@ class ManifoldClassifier(ScaledClassifier):
     def _fit(self, X: Matrix, labels: Labels, graph: Any = None) -> np.ndarray:
         check_number("smoothing", self.smoothing)
         check_number("ridge", self.ridge, strict=True)
-        shares, rng = (
-            class_shares(X, labels, self.class_shares),
-            np.random.default_rng(self.random_state),
-        )
+        shares = class_shares(X, labels, self.class_shares)
+        rng = np.random.default_rng(self.random_state)
         # A function of this few landmarks gains nothing from a larger built graph.
         rows = labels.sample(20 * self.n_landmarks if graph is None else X.shape[0], rng)
         self.features_ = learn_kernel_features(X, self.gamma, self.n_landmarks, rng)

@@ -13,10 +13,10 @@ from fewlabel.base import check_weights
 from fewlabel.defaults import IMAGE_MODEL, TEXT_MODEL
 from fewlabel.errors import check_number
 from fewlabel.methods.common.tabular import TabularClassifier
-from fewlabel.numerics.binning import BinnedTable
-from fewlabel.numerics.boosting import Stumps, boost
 from fewlabel.numerics.matrix import Matrix
 from fewlabel.numerics.threads import batches, in_threads, kernel
+from fewlabel.numerics.trees.binning import BinnedTable
+from fewlabel.numerics.trees.boosting import Stumps, boost
 from fewlabel.targets.labels import Labels
 
 _BATCH_CELLS = 2_000_000

@@ -135,10 +135,8 @@ class NeuralClassifier(ScaledClassifier):
             )
         if labels is not None:
             has_axes = self.module is not None and np.ndim(X) > 2
-            self.row_shape_, self.autoencoder_ = (
-                np.shape(X)[1:] if has_axes else (-1,),
-                self.autoencoder,
-            )
+            self.row_shape_ = np.shape(X)[1:] if has_axes else (-1,)
+            self.autoencoder_ = self.autoencoder
             if self.autoencoder is not None and not hasattr(self.autoencoder, "weights_"):
                 autoencoder = seeded(reading_as(self, self.autoencoder), self.random_state)
                 self.autoencoder_ = autoencoder.fit(X)
@@ -151,10 +149,8 @@ class NeuralClassifier(ScaledClassifier):
         for name in ("pseudo_labels", "entropy", "smoothness", "noise"):
             check_number(name, getattr(self, name))
         check_choice("smooth", self.smooth, ("output", "hidden", "embedding"))
-        shares, device = (
-            class_shares(X, labels, self.class_shares, LOOSE),
-            training.choose_device(self.device),
-        )
+        shares = class_shares(X, labels, self.class_shares, LOOSE)
+        device = training.choose_device(self.device)
         steps = training.count_steps(self.steps, X.shape[0], self.batch_size)
         links = row_graph(X, X.shape[0], graph, self.n_neighbors, None) if self.smoothness else None
         terms = Terms(self.pseudo_labels, self.entropy, self.smoothness, self.smooth, self.noise)
@@ -176,10 +172,8 @@ class NeuralClassifier(ScaledClassifier):
             self.loss_curve_ = training.train(
                 objective.parameters, objective, steps, self.learning_rate
             )
-        self.weights_, self.offsets_ = (
-            training.plain_weights(network),
-            np.zeros(len(labels.classes)),
-        )
+        self.weights_ = training.plain_weights(network)
+        self.offsets_ = np.zeros(len(labels.classes))
         logits = self._logits(X)
         if shares.firmness == np.inf:
             self.offsets_ = shares.offsets(logits[labels.unlabeled])

@@ -170,12 +170,12 @@ TYPES = {
     ),
     "RowGraph": Stored("graph.rows:RowGraph", "weights nodes rows index n_neighbors gamma"),
     # The methods' parts
-    "Stumps": Stored("numerics.boosting:Stumps", "columns thresholds weights"),
-    "Cuts": Stored("numerics.stump_vote:Cuts", "starts edges"),
-    "StumpVote": Stored("numerics.stump_vote:StumpVote", "cuts linear"),
+    "Stumps": Stored("numerics.trees.boosting:Stumps", "columns thresholds weights"),
+    "Cuts": Stored("numerics.trees.stump_vote:Cuts", "starts edges"),
+    "StumpVote": Stored("numerics.trees.stump_vote:StumpVote", "cuts linear"),
     "Mixture": Stored("numerics.em:Mixture", "densities log_priors objectives converged"),
     "Forest": Stored(
-        "numerics.forest:Forest", "roots columns cuts lefts rights mixed n_columns gaps_left"
+        "numerics.trees.forest:Forest", "roots columns cuts lefts rights mixed n_columns gaps_left"
     ),
     "Gaussians": Stored(
         "numerics.gaussians:Gaussians", "kind means precisions log_determinants linear"
@@ -186,7 +186,6 @@ TYPES = {
     "PlainClassifier": Stored(
         "methods.common.plain:PlainClassifier", "classes_ probabilities columns"
     ),
-    "OneAgainstRest": Stored("methods.common.plain:OneAgainstRest", "linear"),
     "Round": Stored(
         "methods.self_learning:Round",
         "threshold bound added predictions margins labeled_gibbs_risk",

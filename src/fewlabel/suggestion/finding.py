@@ -22,7 +22,7 @@ from fewlabel.numerics.matrix import (
     unit_rows,
 )
 from fewlabel.numerics.threads import batches, in_threads
-from fewlabel.numerics.trees import grow_forest
+from fewlabel.numerics.trees.growing import grow_forest
 from fewlabel.representation.core import Core
 from fewlabel.representation.preparation import Preparation
 from fewlabel.representation.representation import Representation, Rows

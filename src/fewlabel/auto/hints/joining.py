@@ -11,8 +11,8 @@ import numpy as np
 
 from fewlabel.auto.hints.matching import Match
 from fewlabel.auto.hints.trust import Hint, new_part
+from fewlabel.auto.judging.weighing import LEAST_WEIGHT, Weighing
 from fewlabel.auto.vote import below_peak, softmax
-from fewlabel.auto.weighing import LEAST_WEIGHT, Weighing
 from fewlabel.features.encoder import Parts
 
 

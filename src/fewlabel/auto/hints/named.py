@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 from scipy.special import softmax
 
-from fewlabel.auto.estimate import moved
 from fewlabel.auto.hints.matching import Match, total
 from fewlabel.auto.hints.trust import Hint
+from fewlabel.auto.judging.estimate import moved
 from fewlabel.auto.summary import Summary
 from fewlabel.features.encoder import Parts
 from fewlabel.graph.neighbors import NeighborIndex, build_index

@@ -9,8 +9,8 @@ from fewlabel.auto.task import FOLDS, MANY_LABELS, Ballot, Scorer, Task
 from fewlabel.numerics.em import run_em
 from fewlabel.numerics.gaussians import GaussianFamily
 from fewlabel.numerics.matrix import sample_rows
-from fewlabel.numerics.stump_vote import StumpVote, learn_cuts, weigh_stumps
-from fewlabel.numerics.trees import grow_forest
+from fewlabel.numerics.trees.growing import grow_forest
+from fewlabel.numerics.trees.stump_vote import StumpVote, learn_cuts, weigh_stumps
 from fewlabel.representation.views import View
 from fewlabel.targets.labels import Labels
 from fewlabel.targets.shares import Shares

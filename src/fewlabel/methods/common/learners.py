@@ -17,7 +17,7 @@ from sklearn.utils.validation import has_fit_parameter, validate_data
 from fewlabel.errors import InputError, listing
 from fewlabel.features.inputs import read_matrix
 from fewlabel.methods.stumps import StumpBoostClassifier
-from fewlabel.numerics.binning import BinnedTable
+from fewlabel.numerics.trees.binning import BinnedTable
 from fewlabel.targets.labels import Labels
 
 

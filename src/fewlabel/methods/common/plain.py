@@ -6,23 +6,12 @@ from typing import Any
 
 import numpy as np
 from narwhals.dependencies import is_into_dataframe
-from scipy.special import log_expit, softmax
 from sklearn.utils import check_array
 
-from fewlabel.numerics.forest import Forest
 from fewlabel.numerics.linear import Linear, Softmax
 from fewlabel.numerics.matrix import dense
-from fewlabel.numerics.stump_vote import StumpVote
-
-
-@dataclass(frozen=True)
-class OneAgainstRest:
-    """A logistic regression for each class, with the probabilities scaled to a sum of 1."""
-
-    linear: Linear
-
-    def __call__(self, X: np.ndarray) -> np.ndarray:
-        return softmax(log_expit(self.linear(X)), axis=1)
+from fewlabel.numerics.trees.forest import Forest
+from fewlabel.numerics.trees.stump_vote import StumpVote
 
 
 @dataclass(frozen=True)
@@ -50,10 +39,6 @@ def as_plain(fitted: Any) -> PlainClassifier:
         return PlainClassifier(fitted.classes_, forest, names)
     weights = dense(fitted.coef_).T
     intercepts = np.zeros(weights.shape[1]) + fitted.intercept_
-    scheme = getattr(fitted, "multi_class", None)  # scikit-learn 1.8 dropped this choice.
-    if len(intercepts) == 1:
-        first = -1 if scheme == "multinomial" else 0
-        weights, intercepts = weights * [first, 1], intercepts * [first, 1]
-    elif scheme == "ovr" or fitted.solver == "liblinear":
-        return PlainClassifier(fitted.classes_, OneAgainstRest(Linear(weights, intercepts)), names)
+    if len(intercepts) == 1:  # The first of two classes has the score 0.
+        weights, intercepts = weights * [0, 1], intercepts * [0, 1]
     return PlainClassifier(fitted.classes_, Softmax(Linear(weights, intercepts)), names)

@@ -4,11 +4,13 @@ import warnings
 
 import numpy as np
 
+from fewlabel.errors import counted
+
 
 def warn_unreached(unreached: np.ndarray, where: str) -> None:
     if unreached.any():
         warnings.warn(
-            f"{unreached.sum():,} rows lie in {where} with no labeled row, so their labels are "
-            "guesses with a low confidence. Label a few of them.",
+            f"Some {where} have no labeled row. Their {counted(unreached.sum(), 'row')} can only be "
+            "guessed at, with a low confidence. Label a few of them.",
             stacklevel=6,
         )

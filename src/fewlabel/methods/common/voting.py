@@ -9,7 +9,7 @@ from fewlabel.methods.common.learners import Fit
 from fewlabel.methods.common.plain import PlainClassifier
 from fewlabel.numerics.linear import Linear
 from fewlabel.numerics.matrix import Matrix
-from fewlabel.numerics.stump_vote import StumpVote, learn_cuts, weigh_stumps
+from fewlabel.numerics.trees.stump_vote import StumpVote, learn_cuts, weigh_stumps
 from fewlabel.targets.labels import Labels
 from fewlabel.targets.shares import Shares
 

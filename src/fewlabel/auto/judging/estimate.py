@@ -14,9 +14,9 @@ import numpy as np
 from scipy.special import expit, logit
 
 from fewlabel.auto.constants import Constants
-from fewlabel.auto.evidence import PLACEMENT, Evidence
+from fewlabel.auto.judging.evidence import PLACEMENT, Evidence
+from fewlabel.auto.judging.weighing import Weighing
 from fewlabel.auto.vote import below_peak, softmax
-from fewlabel.auto.weighing import Weighing
 
 _TEMPERATURES = np.exp(np.linspace(-1.6, 1.6, 11))
 # The shares of labels that may be slips, and their chances before any is seen.

@@ -11,10 +11,10 @@ import numpy as np
 from scipy import sparse
 from scipy.special import softmax
 
-from fewlabel.numerics.binning import LOWEST, MOST_BINS, assign_bins, sampled, sorted_columns
 from fewlabel.numerics.linear import Linear
 from fewlabel.numerics.matrix import Matrix
 from fewlabel.numerics.threads import kernel
+from fewlabel.numerics.trees.binning import LOWEST, MOST_BINS, assign_bins, sampled, sorted_columns
 
 # Cuts by rank suit a skewed column. Cuts by value find the gap beside a small group of rows.
 _CUTS_BY_RANK, _CUTS_BY_VALUE = 4, 12

@@ -12,8 +12,8 @@ from typing import Any
 import numpy as np
 
 from fewlabel.auto.constants import Constants
-from fewlabel.auto.evidence import Evidence
-from fewlabel.auto.habits import Reading, Separation, centered_log, normalized, read_labels
+from fewlabel.auto.judging.evidence import Evidence
+from fewlabel.auto.judging.habits import Reading, Separation, centered_log, normalized, read_labels
 from fewlabel.auto.vote import softmax
 
 NEWCOMER = "any other"

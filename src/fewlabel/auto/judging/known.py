@@ -4,9 +4,9 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from fewlabel.auto.habits import Reading
+from fewlabel.auto.judging.habits import Reading
+from fewlabel.auto.judging.weighing import Weighing
 from fewlabel.auto.vote import below_peak, softmax
-from fewlabel.auto.weighing import Weighing
 from fewlabel.targets.shares import with_stated
 
 _MISS_OF_ONE_ROW = 0.4

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from fewlabel.auto.estimate import HeldOut
-from fewlabel.auto.habits import Separation
+from fewlabel.auto.judging.estimate import HeldOut
+from fewlabel.auto.judging.habits import Separation
 from fewlabel.auto.members.roster import members_alone
 from fewlabel.auto.task import Task
 from fewlabel.auto.vote import softmax

@@ -15,7 +15,7 @@ from typing import Any
 import numpy as np
 
 from fewlabel.auto.constants import Constants
-from fewlabel.auto.evidence import PLACEMENT, Evidence
+from fewlabel.auto.judging.evidence import PLACEMENT, Evidence
 from fewlabel.auto.vote import softmax
 
 HABITS = {
@@ -32,7 +32,7 @@ _SKEWED = 0.2
 
 @dataclass(frozen=True)
 class Separation:
-    """How far held-out scores rise for the true class, the variance left, the share explained."""
+    """How far held-out scores rise for the true class, and the variance that is left."""
 
     gap: Any
     noise: Any

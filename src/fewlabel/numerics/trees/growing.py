@@ -6,8 +6,8 @@ interpreter meanwhile, so the default's trees are grown here.
 
 import numpy as np
 
-from fewlabel.numerics.forest import Forest
 from fewlabel.numerics.threads import kernel
+from fewlabel.numerics.trees.forest import Forest
 
 
 def grow_forest(

@@ -10,8 +10,8 @@ from functools import partial
 
 import numpy as np
 
-from fewlabel.numerics.binning import BinnedTable, Block
 from fewlabel.numerics.threads import in_threads, kernel
+from fewlabel.numerics.trees.binning import BinnedTable, Block
 
 # Sums of weights this close are equal, so that rounding never picks the stump.
 _TIE = 1e-10

@@ -1,0 +1,1 @@
+"""From the members' scores to their weights, the classes' shares, and the estimated error."""

@@ -1,0 +1,1 @@
+"""Decision stumps and trees, as plain arrays and compiled loops."""
