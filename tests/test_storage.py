@@ -131,15 +131,10 @@ FORESTS = st.builds(
     ),
 )
 LOGISTICS = choices(
-    solver=["lbfgs", "liblinear", "saga", "newton-cholesky"],
-    C=[0.01, 10],
+    solver=["lbfgs", "saga", "newton-cholesky"],
+    alpha=[100, 0.1],
     fit_intercept=[True, False],
     class_weight=[None, "balanced"],
-    **(
-        {"multi_class": ["auto", "ovr", "multinomial"]}
-        if "multi_class" in LogisticRegression().get_params()
-        else {}
-    ),
 ).map(lambda options: LogisticRegression(**options))
 
 

@@ -22,7 +22,8 @@ class Plan:
     best_bound : float
         The error bound if no checked row is wrong.
     errors_allowed : int
-        With at most this many wrong, every prediction is accepted. −1 if the rows are too few.
+        With at most this many wrong, the error bound is within `max_error`. −1 if the rows are too
+        few. Every prediction is then accepted, unless the errors lie among the most confident.
     least_rows : int
         The fewest checked rows that can prove the tolerance, if none of them is wrong.
     """

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from fewlabel.drift.space import Space, Span
-from fewlabel.graph.neighbors import NeighborIndex, build_index
+from fewlabel.graph.neighbors import MOST_COLUMNS, NeighborIndex, build_index
 from fewlabel.numerics.matrix import Matrix
 
 BY_CHANCE = 0.02
@@ -24,9 +24,8 @@ class Strangers:
     @classmethod
     def of(cls, reference: Matrix, spans: list[Span]) -> Strangers:
         points = (space := Space.of(reference, spans))(reference)
-        index = build_index(points, exact=False)
-        if index.projection:  # A new kind of row may lie along the directions that it drops.
-            index = build_index(points, exact=True)
+        # An approximate index of wide rows drops directions along which a new kind of row may lie.
+        index = build_index(points, exact=points.shape[1] > MOST_COLUMNS)
         distances = np.sort(index.search(points, _NEIGHBORS + 1)[1][:, 1:].sum(axis=1))
         place = int(np.ceil((1 - BY_CHANCE) * (len(distances) + 1))) - 1
         return cls(space, index, float(distances[place]) if place < len(distances) else np.inf)

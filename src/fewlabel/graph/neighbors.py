@@ -3,8 +3,8 @@
 A large table is cut into cells around k-means centers, and a row is compared only with the rows
 of its nearest cells, one matrix product a cell. Coordinates are rounded to whole numbers small
 enough that those products are exact. Tied distances thus stay tied, and a row's neighbors never
-depend on the rows searched with it. Where the rows lie far apart, as they do in
-many dimensions, the numbers can be so small that single precision is exact too.
+depend on the rows searched with it. Where the rows lie far apart, as they do in many dimensions, the
+numbers can be so small that single precision is exact too.
 """
 
 from dataclasses import dataclass
@@ -20,7 +20,7 @@ from fewlabel.numerics.threads import batches, even_batches, in_threads, kernel
 
 EXACT_ROWS = 10_000
 _PROBED_CELLS = 8
-_MOST_COLUMNS = 128
+MOST_COLUMNS = 128
 _LONGEST_ROW = 2.0**24
 _EXACT_IN_SINGLE = 2.0**24
 """Two rows have an exact product in single precision if their lengths multiply to less."""
@@ -92,8 +92,8 @@ def build_index(X: Matrix, *, exact: bool | None = None, rough: bool = False) ->
     n_rows = X.shape[0]
     exact = n_rows <= EXACT_ROWS if exact is None else exact
     projection = None
-    if not exact and (sparse.issparse(X) or X.shape[1] > _MOST_COLUMNS):
-        projection = learn_projection(X, _MOST_COLUMNS)
+    if not exact and (sparse.issparse(X) or X.shape[1] > MOST_COLUMNS):
+        projection = learn_projection(X, MOST_COLUMNS)
         X = projection(X)
     coarse = _coarse_grid(X) if (rough or not exact) and not sparse.issparse(X) else None
     origin, step = coarse or _fine_grid(X)

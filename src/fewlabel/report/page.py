@@ -1,10 +1,9 @@
 """A report as one HTML page, with no script and nothing to fetch."""
 
-from contextlib import suppress
 from functools import cache
 
 import numpy as np
-from jinja2 import Environment, FileSystemBytecodeCache, PackageLoader, StrictUndefined, Template
+from jinja2 import Environment, PackageLoader, StrictUndefined, Template
 
 from fewlabel.report.data import Dot, Report
 
@@ -35,14 +34,10 @@ def render(report: Report) -> str:
 
 @cache
 def _template() -> Template:
-    """Compiling it takes longer than filling it, so it is kept in a private temporary folder."""
     loader = PackageLoader(__package__, ".")
-    plain = Environment(loader=loader, autoescape=True, undefined=StrictUndefined, trim_blocks=True)
-    plain.filters["count"] = "{:,}".format
-    with suppress(OSError, RuntimeError, EOFError):  # The folder or its file cannot be used.
-        kept = FileSystemBytecodeCache(pattern="fewlabel-%s.cache")
-        return plain.overlay(bytecode_cache=kept).get_template("page.html")
-    return plain.get_template("page.html")
+    pages = Environment(loader=loader, autoescape=True, undefined=StrictUndefined, trim_blocks=True)
+    pages.filters["count"] = "{:,}".format
+    return pages.get_template("page.html")
 
 
 def _fitted(dots: list[Dot]) -> list[Dot]:

@@ -22,7 +22,6 @@ from fewlabel.run.source.pieces import open_piece, piece_names
 from fewlabel.tables import RESULT_PREFIX, Table
 from fewlabel.tables.parquet import FRAME_MARK, ParquetTable, is_saved_frame, read_parquet
 from fewlabel.tables.records import same_name
-from fewlabel.tables.table import typed_as
 
 _LABEL = f"{RESULT_PREFIX}label"
 
@@ -82,17 +81,9 @@ def label_type(folder: RunFolder) -> pl.DataType | None:
     return None
 
 
-def read_output(
-    path: Path, source: Source, own: OwnFrame | None, kind: pl.DataType | None = None
-) -> Any:
-    """A labeled file or folder with its results, which must be those of `own` if there is one.
-
-    Labels that it has as text get the type `kind`.
-    """
+def read_output(path: Path, source: Source, own: OwnFrame | None) -> Any:
+    """A labeled file or folder with its results, which must be those of `own` if there is one."""
     tables = [open_piece(path / name, source) for name in piece_names(path)]
-    for table in tables:
-        if kind and (labels := table.results[_LABEL]).dtype == pl.String:
-            table.results = table.results.with_columns(typed_as(labels, kind))
     if own and not tables[0].cells.equals(read_parquet(source.path).cells):
         raise InputError(
             "The latest labels are those of another version of the frame. Run fewlabel label again."

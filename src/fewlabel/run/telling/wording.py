@@ -105,13 +105,13 @@ def provable(draw: Draw) -> Iterator[str]:
     yield f"If {which} is wrong, that proves an error of at most {best}."
     allowed = f"up to {draw.errors_allowed:,}" if draw.errors_allowed else "none"
     yield (
-        f"With {allowed} wrong, all are accepted at your tolerance of "
-        f"{tolerance}. With more, the most confident ones may still be."
+        f"With {allowed} wrong, the error is proved to be within your tolerance of {tolerance}. "
+        "Predictions are accepted from the most confident down, as far as the sample bears out."
     )
     yield f"That tolerance needs at least {draw.least_rows:,} checked rows."
     if draw.estimated_error is not None:
         need = (
-            f"about {draw.rows_needed:,} rows give an even chance to accept all"
+            f"about {draw.rows_needed:,} rows give an even chance to prove it"
             if draw.rows_needed
             else "expect only the most confident rows to be accepted"
         )
