@@ -215,25 +215,21 @@ def test_what_is_typed_is_what_is_stored(serve, visit):
     expect(page.locator("dialog")).to_have_count(0)
     person.go("Label")
     expect(page.locator(".choice")).to_have_text(["1not spam", "3spam"])
+    give(" 2fa\n", "2fa", 3)
     person.wait_until_saved()
     assert given() == typed
 
 
-def test_a_name_may_start_with_the_keys_of_classes_and_quick_keys_all_count(serve, visit, truth):
+def test_quick_keys_all_count(serve, visit, truth):
     table = pl.read_csv("cases.csv")
     table.with_columns(team=pl.Series(truth[:9] + [None] * 291)).write_csv("cases.csv")
     person, typed = visit(serve().link), {}
     page = person.page
     expect(page.locator(".choice")).to_have_count(3)
-    # Whether a key follows without a pause must not depend on how busy this computer is.
-    page.evaluate("Object.defineProperty(KeyboardEvent.prototype, 'timeStamp', { value: 0 }) && 0")
     person.row()
-    # The server learns of no answer, so no name turns the keys off and no new row arrives.
+    # The server learns of no answer, so no new row arrives.
     held = []
     page.route("**/answer?*", lambda route: held.append(route))
-    for name in ["2fa", "12 Months", "321"]:
-        typed[person.row()] = name
-        page.keyboard.type(name + "\n" * (1 + name.isdigit()))
     for _ in range(20):
         typed[person.row()] = page.locator(".choice span").first.inner_text()
         page.keyboard.press("1")

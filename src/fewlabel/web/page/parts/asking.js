@@ -24,7 +24,7 @@ export function asking(task, { heading, ending }) {
   const [top, place, last] = [h("div.heading"), h("div.place", { tabindex: 0 }), h("p.last", { "aria-live": "polite" })];
   const undoButton = h("button", { onclick: undo }, h("kbd", {}, "⌫"), "Undo");
   const confirmButton = h("button", { onclick: once(() => give(current.label)) }, h("kbd", {}, "↵"), "Confirm");
-  const choice = picker({ choose: give, takeBack, extras: [confirmButton, undoButton] });
+  const choice = picker(give, [confirmButton, undoButton]);
   const given = restored(task);
   const returned = [];
   let current = null;
@@ -33,7 +33,7 @@ export function asking(task, { heading, ending }) {
   let news = [];
 
   function give(text) {
-    if (session.isGone) return choice.forget();
+    if (session.isGone) return;
     if (!current) return refuse();
     given.push({ card: current, by: session.person });
     news = ["Last answer: ", h("b", {}, text === UNSURE ? "unsure" : text)];
@@ -45,17 +45,11 @@ export function asking(task, { heading, ending }) {
 
   // An answer is never kept for a row that is yet to come, since no one has read that row.
   function refuse() {
-    choice.forget();
     news = [h("b", {}, "Not an answer."), " No row was showing when you pressed that key."];
     draw();
   }
 
-  function takeBack(count) {
-    for (let left = count; left > 0; left--) undo();
-  }
-
   function undo() {
-    choice.forget();
     if (!given.length || session.isGone) return;
     if (current) returned.push(current);
     const { card, by } = given.pop();
@@ -89,11 +83,10 @@ export function asking(task, { heading, ending }) {
     const isUndo = event.key === "Backspace" || (event.key === "z" && (event.ctrlKey || event.metaKey));
     const onControl = event.target.matches("button, a, summary");
     const isPaging = event.key.startsWith("Page") && place.scrollHeight > place.clientHeight;
-    if (choice.press(event)) return;
     if (isIdle && isUndo) undo();
     else if (isIdle && event.key === "Enter" && current?.label && !onControl) give(current.label);
     else if (isPaging) place.scrollBy(0, (event.key === "PageUp" ? -0.8 : 0.8) * place.clientHeight);
-    else return;
+    else return choice.press(event);
     event.preventDefault();
   }
 

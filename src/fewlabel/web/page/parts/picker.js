@@ -6,9 +6,6 @@ import { session } from "../session.js";
 export const UNSURE = "?";
 const DIGITS = "1234567890";
 const MOST_BUTTONS = 20;
-// No one reads a row and starts to type its class within so many milliseconds.
-export const PAUSE = 600;
-const MOST_DIGITS = 4;
 const folded = (text) => text.normalize("NFC").toLowerCase().replace(/\s+/g, " ").trim();
 const spaced = (text) => folded(text.replace(/[_-]/g, " "));
 
@@ -42,10 +39,8 @@ export const once = (act) => (event) => event.detail < 2 && act();
 
 let pickers = 0;
 
-// `choose` gets a class, and whether a digit chose it. If typing goes on without a pause, the digits
-// began a name such as "2fa", and `takeBack` gets their number. `extras` are further buttons.
-// The caller passes on the keys that are pressed to `press`, which says whether it used one.
-export function picker({ choose, takeBack, extras = [] }) {
+// `extras` are further buttons. The caller passes on the keys that are pressed, to `press`.
+export function picker(choose, extras = []) {
   const id = `matches-${pickers++}`;
   const buttons = h("div.choices");
   const list = h("ul.matches", { id, role: "listbox", hidden: true, onmousedown: (event) => event.preventDefault() });
@@ -56,8 +51,6 @@ export function picker({ choose, takeBack, extras = [] }) {
   const isTyping = () => document.activeElement === field;
   let matches = [];
   let active = 0;
-  let pressed = { digits: "", at: 0 };
-  const forget = () => (pressed = { digits: "", at: 0 });
 
   // With nothing typed, no entry is marked until an arrow is pressed.
   function suggest(place = field.value.trim() ? 0 : null) {
@@ -80,10 +73,9 @@ export function picker({ choose, takeBack, extras = [] }) {
     element.closest("dialog, main").focus({ preventScroll: true });
   }
 
-  function pick(name, digits = "", at = 0) {
-    pressed = { digits, at };
+  function pick(name) {
     leave();
-    choose(name, digits !== "");
+    choose(name);
   }
 
   function type({ key }) {
@@ -95,32 +87,16 @@ export function picker({ choose, takeBack, extras = [] }) {
   }
 
   function shortcut(event) {
-    const { key, timeStamp } = event;
-    const digits = timeStamp - pressed.at < PAUSE ? pressed.digits : "";
-    const name = key === UNSURE ? UNSURE : keys().get(key);
-    if (name) {
-      // A held key would answer unread rows.
-      if (!event.repeat) pick(name, key === UNSURE ? "" : digits + key, timeStamp);
-      return true;
-    }
-    if (key !== "Shift") forget();
-    const isText = key.length === 1 && !(key === " " && event.target.matches("button, summary"));
-    const isNumber = key === "Enter" && digits.length > 1 && !event.target.matches("button, a, summary");
-    if ((isText || isNumber) && digits && digits.length <= MOST_DIGITS) {
-      takeBack(digits.length);
-      field.value = digits;
-      field.focus();
-      return isNumber;
-    }
-    if (isText) field.focus();
-    return isText && key === " ";
+    const name = event.key === UNSURE ? UNSURE : keys().get(event.key);
+    if (name) return event.repeat || pick(name) || true; // A held key would answer unread rows.
+    if (event.key.length > 1 || (event.key === " " && event.target.matches("button, summary"))) return false;
+    field.focus();
+    return event.key === " ";
   }
 
   function press(event) {
-    if (event.isComposing || event.ctrlKey || event.metaKey || event.altKey) return false;
-    const isUsed = isTyping() ? type(event) : shortcut(event);
-    if (isUsed) event.preventDefault();
-    return isUsed;
+    if (event.isComposing || event.ctrlKey || event.metaKey || event.altKey) return;
+    if (isTyping() ? type(event) : shortcut(event)) event.preventDefault();
   }
 
   function refresh() {
@@ -132,11 +108,11 @@ export function picker({ choose, takeBack, extras = [] }) {
     update(buttons, session.places, () => classes.length <= MOST_BUTTONS && classes.map(button));
     field.placeholder = !classes.length ? "Type this row's class, and press Enter"
       : classes.length > MOST_BUTTONS ? `Type to find one of ${classes.length} classes, or a new one`
-      : isTyping() ? "Type a class, or press Esc to use the keys" : "Type a class, or a new one";
+      : isTyping() ? "Type a class, or press Esc to use the keys" : "Press Space to type a class, or a new one";
   }
 
   const unsure = h("button", { onclick: once(() => pick(UNSURE)) }, h("kbd", {}, UNSURE), "Unsure");
   const element = h("div.picker", {}, buttons, h("div.typing", {}, h("div.combo", {}, field, list), unsure, extras));
   refresh();
-  return { element, press, refresh, isTyping, forget };
+  return { element, press, refresh, isTyping };
 }
