@@ -3,8 +3,8 @@
 A large table is cut into cells around k-means centers, and a row is compared only with the rows
 of its nearest cells, one matrix product a cell. Coordinates are rounded to whole numbers small
 enough that those products are exact. Tied distances thus stay tied, and a row's neighbors never
-depend on the rows searched with it. Where the rows lie far apart, as they do in many dimensions, the
-numbers can be so small that single precision is exact too.
+depend on the rows searched with it. Where the rows lie far apart, as they do in many dimensions,
+the numbers can be so small that single precision is exact too.
 """
 
 from dataclasses import dataclass
