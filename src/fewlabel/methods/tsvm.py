@@ -16,12 +16,14 @@ from fewlabel.methods.common.tabular import ScaledClassifier
 from fewlabel.numerics.linear import Linear, fit_linear
 from fewlabel.numerics.matrix import Matrix, squared_norms
 from fewlabel.numerics.switching import assign, switch_pairs
+from fewlabel.process import one_blas_thread
 from fewlabel.representation.kernel import learn_kernel_features
 from fewlabel.targets.labels import Labels
 from fewlabel.targets.shares import LOOSE, Shares
 
 _STAGES = 2.0 ** np.arange(-10, 1)
 _ROUGH = 1e-4
+_FEW_SWAPS = 0.0005
 # A row on the margin gets odds of e⁴.
 _SHARPNESS = 2.0
 # Against shares from a few labels, the supervised scores count for more: a clear gap should win.
@@ -125,7 +127,8 @@ class TransductiveSVM(ScaledClassifier):
             sample = self.features_(sample)
         self.C_ = self.C or 10 / (squared_norms(sample).mean() or 1)
         shares, known = class_shares(X, labels, self.class_shares, LOOSE), labels.take(rows)
-        self._anneal(sample, known, shares)
+        with one_blas_thread():
+            self._anneal(sample, known, shares)
         if shares.firmness == np.inf:  # The plane need not agree with all of its own labels.
             shifts = shares.offsets(_TRUST * _per_class(self.linear_(sample)[known.unlabeled]))
             intercepts = self.linear_.intercepts
@@ -146,9 +149,9 @@ class TransductiveSVM(ScaledClassifier):
                 target = np.bincount(scores.argmax(axis=1), minlength=n_classes) / len(free)
             codes, weights = labels.codes.copy(), np.ones(len(labels.codes))
             codes[free] = assign(_costs(scores), target)
-            for stage in _STAGES:
+            for stage, tol in [*((each, _ROUGH) for each in _STAGES), (1, 1e-8)]:
                 weights[free] = stage * self.unlabeled_weight * len(labels.labeled) / len(free)
-                settled = self._settle(X, codes, weights, free, 1e-8 if stage == 1 else _ROUGH)
+                settled = self._settle(X, codes, weights, free, tol)
         if not (settled and self.linear_.converged):
             warn_unconverged("The transductive SVM", self.max_iter)
 
@@ -158,11 +161,12 @@ class TransductiveSVM(ScaledClassifier):
         """Refit and swap in turn. Gives whether no swap was left."""
         for _ in range(self.max_iter):
             guesses = codes[free]
-            if not switch_pairs(
-                _costs(_per_class(self._refit(X, codes, weights, tol)[free])), guesses
-            ):
-                return True
+            scores = _per_class(self._refit(X, codes, weights, tol)[free])
+            swaps = switch_pairs(_costs(scores), guesses)
             codes[free] = guesses
+            # The last few swaps of a rough stage are left to the next one.
+            if swaps <= (_FEW_SWAPS * len(free) if tol == _ROUGH else 0):
+                return True
         return False
 
     def _refit(self, X: Matrix, codes: np.ndarray, weights: np.ndarray, tol: float) -> np.ndarray:
@@ -195,7 +199,7 @@ def squared_hinge(
     """The scores at `own` should be at least 1, and all others at most −1."""
     scores[own] *= -1
     scores += 1
-    shortfalls = np.maximum(scores, 0, out=scores)
+    shortfalls = scores.clip(0, np.inf, out=scores)
     slopes = (2 * weights).astype(scores.dtype) * shortfalls
     loss = float(np.vdot(slopes, shortfalls)) / 2
     slopes[own] *= -1
@@ -208,4 +212,4 @@ def _per_class(scores: np.ndarray) -> np.ndarray:
 
 def _costs(scores: np.ndarray) -> np.ndarray:
     """The loss that a row adds by being in each class, instead of outside it."""
-    return np.maximum(1 - scores, 0) ** 2 - np.maximum(1 + scores, 0) ** 2
+    return (1 - scores).clip(0, np.inf) ** 2 - (1 + scores).clip(0, np.inf) ** 2

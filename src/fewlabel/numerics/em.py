@@ -70,7 +70,7 @@ def posteriors(log_densities: np.ndarray, log_priors: np.ndarray) -> tuple[np.nd
     scores -= peaks
     # Smaller memberships change nothing, and would fill later products with slow subnormals.
     floor = -200 if scores.dtype == np.float64 else -30
-    np.exp(np.maximum(scores, floor, out=scores), out=scores)
+    np.exp(scores.clip(floor, 0, out=scores), out=scores)
     totals = scores.sum(axis=0)
     scores /= totals
     return scores, float(peaks.sum() + np.log(totals).sum())

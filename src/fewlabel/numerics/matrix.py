@@ -31,7 +31,7 @@ def squared_distances(A: Matrix, B: Matrix) -> np.ndarray:
     distances = dense(A @ (-2 * B).T)
     distances += squared_norms(A)[:, None]
     distances += squared_norms(B)
-    return np.maximum(distances, 0, out=distances)
+    return distances.clip(0, np.inf, out=distances)
 
 
 def sample_rows(X: Matrix, most: int) -> Matrix:

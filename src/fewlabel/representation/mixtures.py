@@ -44,7 +44,7 @@ class Mixtures:
                 scores = each @ terms[: each.shape[1]]
                 scores -= scores.max(axis=0)
                 odds = scores.astype("f4")  # Single precision has a far quicker exponential.
-                out[:] = np.exp(np.maximum(odds, -40, out=odds), out=odds)
+                out[:] = np.exp(odds.clip(-40, 0, out=odds), out=odds)
                 out *= np.einsum("ij,ij->j", out, out) ** -0.5
         return memberships.T
 
