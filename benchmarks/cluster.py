@@ -114,9 +114,9 @@ if __name__ == "__main__":
             part = part.with_columns(row=pl.int_range(PARTITION_ROWS) + number * PARTITION_ROWS)
             part.write_parquet(Path(folder, f"part-{number:02}.parquet"))
         rows = [
-            run(Path(folder), 8, 1),
-            run(Path(folder), 8, 2),
-            run(Path(folder), 40, 2, kill=True),
+            run(Path(folder), 40, 1),
+            run(Path(folder), 40, 2),
+            run(Path(folder), 8, 2, kill=True),
         ]
     header = [
         "Rows",

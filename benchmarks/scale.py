@@ -1,5 +1,6 @@
 """The default on one machine: its cost as tables grow, and the command line's overhead."""
 
+import shutil
 import warnings
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -16,22 +17,12 @@ from fewlabel.model_selection import hide_labels
 from fewlabel.tables import read_table
 
 SEEDS = range(3)
-PARTS = """
-import sys, time
-start = time.perf_counter()
-import fewlabel.run.steps.label, numba
-from fewlabel import AutoClassifier
-from fewlabel.cli import app
-imported, fit = time.perf_counter(), AutoClassifier.fit
-def timed_fit(*arguments, **named):
-    global fitting
-    begun = time.perf_counter()
-    model = fit(*arguments, **named)
-    fitting = time.perf_counter() - begun
-    return model
-AutoClassifier.fit = timed_fit
-app(sys.argv[1:], standalone_mode=False)
-print(time.perf_counter() - imported - fitting)
+START = """
+import gc; gc.disable()
+import numpy, fewlabel.cli, fewlabel.run.job, fewlabel.run.steps.label
+from fewlabel.numerics.kmeans import nearest_centers
+nearest_centers(numpy.eye(2), numpy.eye(2))
+gc.freeze()
 """
 
 
@@ -76,6 +67,13 @@ def growth_rows():
         seconds(lambda: auto(X, y), 3),
         forest,
     )
+    X, truth = synthetic(10_000, n_classes=80)
+    y = hide_labels(truth, 2000, random_state=0)
+    yield ratio(
+        "10,000 × 50 with 2,000 labels of 80 classes / a random forest on all labels",
+        min(timed(lambda: auto(X, y))[0] for _ in range(2)),
+        min(timed(lambda: RandomForestClassifier().fit(X, truth))[0] for _ in range(2)),
+    )
     base = fit()
     for name, larger in {"labels": 5000, "columns": 500, "classes": 100}.items():
         job = f"Ten times the {name} / 20,000 × 50 with 500 labels of 10 classes"
@@ -83,30 +81,33 @@ def growth_rows():
 
 
 def command_rows(folder):
-    def label(n_rows):
-        as_frame(*synthetic(n_rows), 200).write_csv(file := folder / f"{n_rows}.csv")
-        return file, "label", file, "--target", "label"
+    def table(n_rows, n_columns, suffix="csv"):
+        frame, file = as_frame(*synthetic(n_rows, n_columns), 200), folder / f"{n_rows}.{suffix}"
+        (frame.write_csv if suffix == "csv" else frame.write_excel)(file)
+        return file
 
-    _, *small = label(2000)
-    warm = min(fewlabel(*small)[0] for _ in range(3))
-    importing = min(python("-c", "import sklearn")[0] for _ in range(5))
-    yield ratio(
-        "`--help` / importing scikit-learn", min(fewlabel("--help")[0] for _ in range(5)), importing
-    )
-    whole, _, output = python("-c", PARTS, *small)
-    yield ratio(
-        "`label` on 2,000 rows: all but imports and the fit / the whole",
-        float(output.split()[-1]),
-        whole,
-    )
-    yield ratio(
-        "… the first run, which compiles / a later one",
-        fewlabel(*small, NUMBA_CACHE_DIR=str(folder / "new"))[0],
-        warm,
-    )
+    def label(file, **environment):
+        """Each run starts with no run folder, so that it takes nothing over."""
+        shutil.rmtree(file.with_suffix(".fewlabel"), ignore_errors=True)
+        return fewlabel("label", file, "--target", "label", **environment)
 
-    tenth, (file, *large) = fewlabel(*label(100_000)[1:])[0], label(1_000_000)
-    time, peak, _ = fewlabel(*large)
+    def best(command, *words):
+        return min(command(*words)[0] for _ in range(3))
+
+    small, importing = table(2000, 20), best(python, "-c", "import sklearn.ensemble")
+    usual = best(label, small)
+    yield ratio("`--help` / importing `sklearn.ensemble`", best(fewlabel, "--help"), importing)
+    yield ratio("`label` on 2,000 × 20 / importing `sklearn.ensemble`", usual, importing)
+    yield ratio("… its imports and numba's start / the same", best(python, "-c", START), importing)
+    yield ratio(
+        "… its first run after the install, which compiles / a later one",
+        label(small, NUMBA_CACHE_DIR=str(folder / "new"))[0],
+        usual,
+    )
+    workbook, plain = (best(label, table(50_000, 20, suffix)) for suffix in ("xlsx", "csv"))
+    yield ratio("`label` on a workbook of 50,000 × 20 / on the same CSV", workbook, plain)
+
+    tenth, (time, peak, _) = label(table(100_000, 50))[0], label(file := table(1_000_000, 50))
     yield ratio(
         f"`label` on 1,000,000 × 50, which peaks at {peak:.1f} GB / on 100,000", time, tenth
     )
