@@ -41,3 +41,8 @@ def test_links_lead_somewhere_and_tables_are_filled(page):
         each for each in re.findall(r"\]\(([^)#:]+)[)#]", text) if not (page.parent / each).exists()
     ] == []
     assert not re.search(r"-->\n<!-- /", text)
+
+
+def test_a_script_can_tell_where_each_table_goes():
+    markers = [m for page in PAGES for m in re.findall(r"<!-- [\w-]+ -->", page.read_text("utf-8"))]
+    assert len(markers) == len(set(markers)) > 30

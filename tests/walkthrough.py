@@ -173,7 +173,7 @@ def tutorial(doc, pictures):
     doc.run()
     doc.fill("table", as_table(pl.read_csv("glossary.csv")[SOME_ROWS]))
     doc.fill("topics", as_table(pl.read_csv("topics.csv")))
-    doc.show("names", *doc.run())
+    doc.show("from-names", *doc.run())
     folder = "glossary.fewlabel"
     names_error = error(labeled(folder))
 
