@@ -1,7 +1,8 @@
 """AutoClassifier beside AutoGluon, on the tables kept aside.
 
 AutoGluon has no build for this Python, so `--python` names the interpreter of an environment with
-`pip install 'autogluon.tabular[lightgbm,catboost,xgboost,fastai]'`. It runs with its defaults.
+`pip install 'autogluon.tabular[lightgbm,catboost,xgboost,fastai]' 'plum-dispatch<2.6'`. With a
+later plum-dispatch, its fastai network fails to train. It runs with its defaults.
 """
 
 import json

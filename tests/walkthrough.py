@@ -266,7 +266,7 @@ def rare_class(doc, _):
     doc.show("plan", doc.run()[-1])
     folder = "feelings.fewlabel"
     before = labeled(folder)
-    doc.show("certificate", doc.run()[-1])
+    doc.show("proof", doc.run()[-1])
 
     guarantee, rows = Run.open(folder).certify(), labeled(folder)
     (feeling,) = (c for c in guarantee.classes if c.name == "feeling")
