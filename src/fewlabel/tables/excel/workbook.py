@@ -25,6 +25,7 @@ from xlsxwriter.utility import xl_rowcol_to_cell
 from fewlabel.errors import InputError, counted, listing
 from fewlabel.numerics.threads import in_threads
 from fewlabel.tables.excel.package import Package, Sheet
+from fewlabel.tables.excel.placing import Placing
 from fewlabel.tables.excel.writing import write_columns
 from fewlabel.tables.headers import find_header
 from fewlabel.tables.records import HEAD_ROWS, same_name
@@ -61,7 +62,14 @@ class WorkbookTable(Spreadsheet):
                 self._report(place, causes, refuse=needed or empty)
         self.sheet, self.top = sheet, top
         self.places = {name: i for i, name in enumerate(header) if name in self.results.columns}
-        self.width = len(header)
+        self.headings = header
+        self.placing = Placing.of(sheet, top, len(rows) - 1, len(header))
+        if (area := self.placing.sortable) and not self.placing.can_grow:
+            self.notes.append(
+                "Merged cells or a second table keep the results out of the table or filter at "
+                f"{xl_rowcol_to_cell(area.top, area.left)}. Sorting it would part the rows from "
+                "their results, so move those to another sheet, and run this again."
+            )
 
     def _report(self, place: int, causes: dict[int, str], *, refuse: bool) -> None:
         """Say that some cells of a column have no value. `causes` has the reason for each row."""
@@ -80,9 +88,10 @@ class WorkbookTable(Spreadsheet):
     def _write(self, path: Path, results: pl.DataFrame) -> None:
         """Results of an earlier run keep their columns, and are replaced or emptied."""
         new = [name for name in results.columns if name not in self.places]
-        places = self.places | {name: self.width + i for i, name in enumerate(new)}
+        places = self.places | {name: self.placing.start + i for i, name in enumerate(new)}
         results = results.with_columns(**dict.fromkeys(places.keys() - results.columns))
-        write_columns(path, self.sheet, self.top, {p: results[n] for n, p in places.items()})
+        columns = {place: results[name] for name, place in places.items()}
+        write_columns(path, self.sheet, self.top, columns, self.placing, self.headings)
 
 
 def read_workbook(path: Path, target: str | None, sheet: str | None) -> WorkbookTable:

@@ -5,12 +5,11 @@ edits the sheet's XML (ECMA-376, part 1, section 18.3).
 """
 
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from copy import deepcopy
 from html import escape
-from itertools import chain, count, takewhile
+from itertools import chain
 from pathlib import Path
-from typing import Any
 from uuid import uuid4
 
 import polars as pl
@@ -20,17 +19,30 @@ from xlsxwriter.utility import xl_cell_to_rowcol, xl_col_to_name, xl_rowcol_to_c
 from fewlabel.errors import InputError
 from fewlabel.numerics.threads import batches
 from fewlabel.tables.excel.package import SHEET_COLUMNS, Sheet
+from fewlabel.tables.excel.placing import Placing, unhide
 from fewlabel.tables.excel.rows import each_cell
 
 _PIECES = 10_000
 _NEEDS_ESCAPE = re.compile(r"[\x00-\x08\x0b-\x1f\ufffe\uffff]|_(?=x[0-9a-fA-F]{4}_)")
 
 
-def write_columns(path: Path, sheet: Sheet, top: int, columns: Mapping[int, pl.Series]) -> None:
+def write_columns(
+    path: Path,
+    sheet: Sheet,
+    top: int,
+    columns: Mapping[int, pl.Series],
+    placing: Placing,
+    header: Sequence[str | None],
+) -> None:
     """Save a copy of the workbook with these columns, by place, whose names go in row `top`."""
     if (last := max(columns)) >= SHEET_COLUMNS:
         raise InputError("The sheet has no room for more columns. Save it as CSV.")
     outline, rows = deepcopy(sheet.text.outline), sheet.text.rows
+    for place in columns:
+        unhide(outline, place)
+    joining = _joining(placing, columns, header)
+    if sheet.tables():  # Each column of a table must have its name as text in the header.
+        columns = {p: pl.Series(name, [], pl.String) for p, name in joining.items()} | dict(columns)
     for extent in outline.iterfind("{*}dimension"):
         bottom, edge = xl_cell_to_rowcol(extent.get("ref").split(":")[-1])
         corner = xl_rowcol_to_cell(max(bottom, rows["number"][-1] - 1), max(edge, last))
@@ -38,11 +50,23 @@ def write_columns(path: Path, sheet: Sheet, top: int, columns: Mapping[int, pl.S
     outline.find("{*}sheetData").text = marker = uuid4().hex
     pieces, parts = _with_columns(rows, top, columns), dict[str, Iterable[bytes]]()
     for name, root in {sheet.part: outline, **sheet.tables()}.items():
-        _widen(root, top, {place: column.name for place, column in columns.items()})
+        placing.grow(root, {place: _escaped(name) for place, name in joining.items()})
         xml = etree.tostring(root, encoding="utf-8", xml_declaration=True)
         above, found, below = xml.partition(marker.encode())
         parts[name] = chain([above], _joined(pieces) if found else [], [below])
     sheet.package.write(path, parts, int(pieces.str.len_bytes().cast(pl.Int64).sum()))
+
+
+def _joining(
+    placing: Placing, columns: Mapping[int, pl.Series], header: Sequence[str | None]
+) -> dict[int, str]:
+    """The names of the columns that the rows' table gains: the results, and any before them."""
+    if not (placing.sortable and placing.can_grow):
+        return {}
+    names = {place: name for place, name in enumerate(header) if name}
+    names |= {place: column.name for place, column in columns.items()}
+    places = range(placing.sortable.right + 1, max(columns) + 1)
+    return {place: names.get(place, f"Column {xl_col_to_name(place)}") for place in places}
 
 
 def _with_columns(rows: pl.DataFrame, top: int, columns: Mapping[int, pl.Series]) -> pl.Series:
@@ -50,8 +74,9 @@ def _with_columns(rows: pl.DataFrame, top: int, columns: Mapping[int, pl.Series]
     first, names = min(columns), [xl_col_to_name(place) for place in columns]
     before = rows["cells"].str.replace(rf'(?s)<c r="(?:{_from_column(first)})\d.*', "")
     later = each_cell(rows.with_columns(pl.col("cells").str.strip_prefix(before)))
-    in_table = pl.col("number").is_between(top + 1, top + 1 + len(columns[first]))
-    kept = later.filter(~(in_table & pl.col("letters").is_in(names)))
+    ends = {name: top + 1 + len(each) for name, each in zip(names, columns.values(), strict=True)}
+    end = pl.col("letters").replace_strict(ends, default=0, return_dtype=pl.Int64)
+    kept = later.filter(~pl.col("number").is_between(top + 1, end))
     new = (_cells(name, top, each) for name, each in zip(names, columns.values(), strict=True))
     # Read as numbers, the columns' letters are in order, and all lie between 9 and ZZZ.
     order = pl.col("letters").str.to_integer(base=36, dtype=pl.Int32)
@@ -102,19 +127,8 @@ def _contents(column: pl.Series) -> pl.Series:
 
 def _text_content(text: str) -> str:
     """An inline string is never taken for a formula."""
-    text = _NEEDS_ESCAPE.sub(lambda match: f"_x{ord(match[0]):04X}_", text)
-    return f't="inlineStr"><is><t>{escape(text, quote=False)}</t></is>'
+    return f't="inlineStr"><is><t>{escape(_escaped(text), quote=False)}</t></is>'
 
 
-def _widen(root: Any, top: int, headers: Mapping[int, str]) -> None:
-    """Take new columns into a table or filter. Else sorting it would part rows from results."""
-    for element in root.iter("{*}table", "{*}autoFilter"):
-        first, _, last = element.get("ref", "A1").partition(":")
-        bottom, edge = xl_cell_to_rowcol(last or first)
-        added = list(takewhile(headers.__contains__, count(edge + 1)))
-        if added and xl_cell_to_rowcol(first)[0] == top:
-            element.set("ref", f"{first}:{xl_rowcol_to_cell(bottom, added[-1])}")
-            for listed in element.iterfind("{*}tableColumns"):
-                for number, place in enumerate(added, max(int(c.get("id")) for c in listed) + 1):
-                    etree.SubElement(listed, listed[0].tag, id=str(number), name=headers[place])
-                listed.set("count", str(len(listed)))
+def _escaped(text: str) -> str:
+    return _NEEDS_ESCAPE.sub(lambda match: f"_x{ord(match[0]):04X}_", text)
