@@ -18,3 +18,12 @@ def test_with_many_labels_the_estimate_is_near_the_true_error():
     assert np.mean(1 - model.label_distributions_[np.isnan(y)].max(axis=1)) == pytest.approx(
         error(model, truth, y), rel=0.2
     )
+
+
+def test_labels_that_the_columns_do_not_settle_are_not_written_off_as_slips():
+    rng = np.random.default_rng(0)
+    groups = rng.integers(0, 40, 1500)
+    truth = (groups + (rng.random(1500) < 0.1)) % 2
+    y = hide_labels(truth, 600, random_state=0)
+    model = AutoClassifier(random_state=0).fit(rng.normal(size=(40, 5))[groups], y)
+    assert model.summary_.estimated_error == pytest.approx(error(model, truth, y), abs=0.03)

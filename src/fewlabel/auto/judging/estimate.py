@@ -126,12 +126,15 @@ def _measured_error(weighing: Weighing, held_out: HeldOut, truth: np.ndarray) ->
     """The vote's doubt of the open rows, times the labels' errors for each unit of doubt.
 
     Unlike the plain held-out error, this still holds where the hard rows were picked for labeling.
+    Labels that look like slips are added. They may as well show that the columns do not settle the
+    class, and an audit would count them either way.
     """
     doubt = (1 - held_out.probabilities.max(axis=1)).sum()
-    errors_a_doubt = (held_out.misses(truth).sum() + 1) / (doubt + 1)
-    return min(
-        0.99, float(errors_a_doubt) * _doubt(below_peak(weighing.open), held_out.temperature)
-    )
+    misses = held_out.misses(truth)
+    errors_a_doubt = (misses.sum() + 1) / (doubt + 1)
+    slips = np.mean(held_out.probabilities.argmax(axis=1) != truth) - misses.mean()
+    doubted = errors_a_doubt * _doubt(below_peak(weighing.open), held_out.temperature)
+    return min(float(doubted + slips), 1 - 1 / weighing.open.shape[1])
 
 
 def sampling_reach(rows: Any, error: Any) -> Any:
