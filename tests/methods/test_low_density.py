@@ -12,7 +12,7 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.metrics.pairwise import rbf_kernel
 from sklearn.preprocessing import scale
 from sklearn.svm import LinearSVC
-from support import error
+from support import blobs, error, estimator
 
 from fewlabel import EntropyRegularizedClassifier, TransductiveSVM
 from fewlabel.methods.entropy import entropy_loss
@@ -105,3 +105,11 @@ def test_the_rbf_kernel():
     assert_allclose(features @ features.T, rbf_kernel(X, gamma=2), atol=1e-6)
     y = hide_labels(truth, 20, random_state=0)
     assert TransductiveSVM("rbf", random_state=0).fit(X, y).score(X, truth) > 0.95
+
+
+@pytest.mark.parametrize("method", ["tsvm", "entropy", "gaussian-em"])
+@pytest.mark.parametrize("wild", [99_999, -1e12])
+def test_one_wild_row_does_not_flatten_the_others(method, wild):
+    X, truth, y = blobs()
+    X[np.flatnonzero(np.isnan(y))[0]] = wild
+    assert error(estimator(method).fit(X, y), truth, y) < 0.05

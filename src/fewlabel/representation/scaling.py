@@ -5,10 +5,19 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import sparse
 
-from fewlabel.numerics.matrix import DENSE_CELLS, Matrix, dense, squared_norms, unit_rows
+from fewlabel.numerics.matrix import (
+    DENSE_CELLS,
+    Matrix,
+    dense,
+    sample_rows,
+    squared_norms,
+    unit_rows,
+)
 
 _MANY_COLUMNS = 30
 _NARROW = 500
+_WILD = 5
+"""A value is wild if it lies this many ranges beyond the range of the middle 98% of its column."""
 # Far beyond any real value, and small enough that its square is still a float32.
 _LIMIT = 1e12
 
@@ -61,6 +70,22 @@ def learn_scaling(X: Matrix, scale: bool | str = "auto") -> Scaling:
     if scale == "auto":  # Standardizing would make an outlier of each row in a rare category.
         deviations = np.where(two_valued(X), ranges / 2, deviations)
     return Scaling(center, np.where((ranges > 0) & (deviations > 0), deviations, 1))
+
+
+def learn_limits(X: Matrix) -> np.ndarray | None:
+    """Bounds for the columns that hold wild values, such as 99999 for "unknown", or None.
+
+    One such value would make a column's spread so large that all its other values look alike.
+    """
+    if is_wide_sparse(X):
+        return None
+    X = dense(X)
+    sample = np.sort(sample_rows(X, 5000).T)
+    skipped = -(-len(sample.T) // 100) * (len(sample.T) > 10)
+    low, high = sample[:, skipped], sample[:, -1 - skipped]
+    reach = np.where(high > low, _WILD * (high - low), np.inf)
+    limits = np.array([low - reach, high + reach])
+    return limits if np.any((X.min(axis=0) < limits[0]) | (X.max(axis=0) > limits[1])) else None
 
 
 def is_wide_sparse(X: Matrix) -> bool:

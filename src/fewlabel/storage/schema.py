@@ -33,7 +33,7 @@ class Stored:
 _READER = "features encoder_ feature_names_in_ n_features_in_"
 _RESULTS = "unlabeled unlabeled_ classes_ label_distributions_ transduction_"
 _CLASSIFIER = f"text_model image_model {_READER} {_RESULTS}"
-_SCALED = "scale scaling_ projection_"
+_SCALED = "scale limits_ scaling_ projection_"
 _EM = "unlabeled_weight class_shares n_init tol max_iter mixture_ log_likelihoods_ n_iter_"
 _NETWORK = "hidden noise steps batch_size learning_rate device random_state loss_curve_ weights_"
 _OUTPUT = "output=_sklearn_output_config"

@@ -2,14 +2,15 @@
 
 from typing import Any
 
+import numpy as np
 from sklearn.utils import Tags
 
 from fewlabel.base import SemiSupervisedClassifier
 from fewlabel.errors import InputError
 from fewlabel.features.inputs import read_matrix
-from fewlabel.numerics.matrix import Matrix
+from fewlabel.numerics.matrix import Matrix, dense
 from fewlabel.numerics.projection import learn_projection
-from fewlabel.representation.scaling import learn_scaling
+from fewlabel.representation.scaling import learn_limits, learn_scaling
 from fewlabel.targets.labels import Labels
 
 
@@ -36,6 +37,8 @@ class ScaledInput:
 
     Attributes
     ----------
+    limits_ : array of shape (2, n_columns) or None
+        The least and the greatest value of each column that are kept, if some lay far outside.
     scaling_ : Scaling
     projection_ : Projection or None
         The principal components, if the table was too wide for the method.
@@ -43,6 +46,7 @@ class ScaledInput:
 
     scale: bool | str
     encoder_: Any
+    limits_: np.ndarray | None = None
 
     def _components(self, X: Matrix) -> int | None:
         """How many principal components to reduce the scaled table to, if it needs reducing."""
@@ -53,6 +57,10 @@ class ScaledInput:
         if labels is not None:
             if not isinstance(self.scale, bool) and self.scale != "auto":
                 raise InputError(f"scale is {self.scale!r}; choose 'auto', True or False.")
+            self.limits_ = learn_limits(X) if self.scale == "auto" else None
+        if self.limits_ is not None:
+            X = dense(X).clip(*self.limits_)
+        if labels is not None:
             self.scaling_ = learn_scaling(X, self.scale)
         X = self.scaling_(X)
         if labels is not None:
