@@ -70,7 +70,7 @@ def test_blanks_new_classes_and_lost_rows_are_reported(run, tickets, answer):
         "1 row with no answer",
         "'biling' in row 20 of suggest-1.csv counts as a class of its own",
         "The nearest other is 'billing'",
-        "No one was sure of 2 rows",
+        "gives no label. That concerns 2 rows",
         "1 answer matched no row",
     ):
         assert note in notes

@@ -56,7 +56,7 @@ def tally[Row: Hashable](
     notes += _new_class_notes(Counter(labels.values()), classes, first)
     if unsure:
         notes.append(
-            f"No one was sure of {counted(unsure, 'row')}, so there the answer is no label."
+            f"An answer of 'unsure' gives no label. That concerns {counted(unsure, 'row')}."
         )
     if disputes:
         notes.append(

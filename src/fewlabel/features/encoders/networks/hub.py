@@ -110,8 +110,9 @@ class Repository:
             )
             raise self.refusal(cause) from error
         except Exception as error:  # The client passes on its network library's errors.
+            cause = f"{type(error).__name__}: {error}".partition("\n")[0]
             raise self.refusal(
-                f"is not a folder, and {what} could not be downloaded ({type(error).__name__}). "
+                f"is not a folder, and {what} could not be downloaded ({cause}). "
                 f"Check the name and the network. If it is gated or private, {_LOG_IN}"
             ) from error
 

@@ -32,7 +32,7 @@ function estimate({ points, advice, answers, rows, stage }) {
   const now = points.at(-1);
   const standing = { open: "An audit is open.", certified: "The predictions have a guarantee." }[stage];
   return h("section.panel", {},
-    h("h3", {}, stage ? "Estimated error of a new fit" : "Estimated error"),
+    h("h3", {}, stage && now ? `Estimate at ${counted(now.labels, "label")}` : "Estimated error"),
     h("p.figure", {}, h("b", {}, now ? percent(now.error) : "–"), now && h("span.quiet", {}, `likely ${percent(now.low)} to ${percent(now.high)}`)),
     points.length > 1 && chart(points),
     h(advice.is_ready && !stage ? "p.advice.ready" : "p.advice", {}, standing ?? advice.text, " ",
