@@ -1,6 +1,7 @@
 """The quality protocol: the peers, and their errors on uniform labels."""
 
 import warnings
+from functools import partial
 
 import graphlearning
 import numpy as np
@@ -13,6 +14,10 @@ from benchmarks.labeling import Table
 from fewlabel.model_selection import hide_labels
 
 SEEDS = range(5)
+
+# On a graph in several parts, Poisson's equations have no solution, and the solver would spend
+# 100,000 iterations on each fit. Where there is one, it is found in a few hundred.
+graphlearning.utils.conjgrad = partial(graphlearning.utils.conjgrad, max_iter=3000)
 
 
 def read_sample(path):
