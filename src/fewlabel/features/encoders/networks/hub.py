@@ -16,6 +16,7 @@ from fewlabel.files import digest, files_in, replacing
 
 logger = logging.getLogger(__name__)
 
+_LONGEST_WAIT = 24 * 3600
 _LOG_IN = "log in with `hf auth login`, or set HF_TOKEN"
 
 
@@ -94,8 +95,12 @@ class Repository:
 
     @contextmanager
     def _online(self, what: str) -> Iterator[None]:
+        from huggingface_hub import constants
         from huggingface_hub.errors import GatedRepoError, RepositoryNotFoundError
 
+        # People set a huge timeout to wait for a slow mirror. One of over 24 days overflows in the
+        # client whenever it opens a connection.
+        constants.HF_HUB_ETAG_TIMEOUT = min(constants.HF_HUB_ETAG_TIMEOUT, _LONGEST_WAIT)
         try:
             yield
         except GatedRepoError as error:
