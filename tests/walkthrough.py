@@ -29,6 +29,7 @@ from typer.testing import CliRunner
 from fewlabel import Run
 from fewlabel.cli import app
 from fewlabel.defaults import ENGLISH_MODEL
+from fewlabel.run.telling.wording import at_most
 
 NO_HUB = 77
 """The exit status if the text model cannot be had."""
@@ -232,7 +233,7 @@ def tutorial(doc, pictures):
         ["Error from the names alone", "Nothing", f"{names_error:.1%}"],
         [
             f"Error after {len(given)} answers",
-            f"At most {whole['high']:.1%}",
+            f"At most {at_most(whole['high'])}",
             f"{whole['truth']:.1%}",
         ],
         *(
