@@ -1,8 +1,11 @@
+import gc
 import os
 
 import pytest
 from hypothesis import settings
 
+# With PyTorch loaded, each search for garbage goes through millions of objects.
+gc.set_threshold(100_000)
 os.environ["HF_HUB_OFFLINE"] = "1"
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")

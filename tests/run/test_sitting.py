@@ -156,5 +156,5 @@ def test_the_page_gets_the_notes_that_it_does_not_show_in_its_own_way(sitting):
     sitting.answer(first, "1.0x", "someone")
     sitting.answer(second, "?", "someone")
     shown, told = settled(sitting).state.notes, Run("cases.csv", "team").label().notes
-    assert [note[:12] for note in shown] == ["New classes ", "No one was s"]
+    assert [note[:12] for note in shown] == ["New classes ", "An answer of"]
     assert [note[:12] for note in told if note not in shown] == ["The answers ", "'1.0x' from "]

@@ -11,7 +11,6 @@ _PARTS = re.compile(
     rf"(?<!\w)(?:{_QUOTED}|fewlabel answers --withdraw (?P<by>{_FOR_SHELL})"
     r"|(?P<verb>[Rr]un )?fewlabel (?P<command>label|suggest|audit|certify|review|predict)\b"
     r"|--forget (?P<forgotten>[a-z-]+)"
-    r"|--method (?P<method>[a-z][a-z-]+)"
     rf"|--(?P<option>[a-z][a-z-]+)(?: (?P<value>{_FOR_SHELL})| (?P<number>\d+\b)| [A-Z]+\b)?)"
 )
 _SWITCHES = {"abandon_audit", *(name for name, default in DEFAULTS.items() if default is False)}
@@ -37,8 +36,6 @@ def _reworded(part: re.Match[str]) -> str:
     if part["command"]:
         verb = {"Run ": "Call ", "run ": "call "}.get(part["verb"], "")
         return f"{verb}run.{part['command']}()"
-    if part["method"]:
-        return f"method={part['method']!r}"
     name = (part["forgotten"] or part["option"] or "").replace("-", "_")
     name = "class_shares" if name == "share" else name
     if not name:

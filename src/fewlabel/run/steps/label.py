@@ -16,6 +16,7 @@ from fewlabel.run.learning.remembering import Remembering
 from fewlabel.run.learning.samples import draw_map, keep_reference
 from fewlabel.run.methods import make_estimator, takes_links
 from fewlabel.run.options import Source
+from fewlabel.run.phrasing import for_shell
 from fewlabel.run.results import LabelSummary
 from fewlabel.run.source.target import check_classes
 from fewlabel.run.telling.reporting import write_report
@@ -68,7 +69,8 @@ def label(
 
 def _check_method(source: Source) -> None:
     """Refuse options that the method cannot use, before the table is read."""
-    model, method = make_estimator(source.method, source.seed), f"--method {source.method}"
+    model = make_estimator(source.method, source.seed)
+    method = f"--method {for_shell(source.method)}"
     if source.edges and not takes_links(model):
         raise InputError(f"{method} cannot use --edges. Use auto, or a graph method.")
     if source.classes and source.method != "auto":
