@@ -4,10 +4,11 @@ import io
 import posixpath
 import re
 from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
 from datetime import datetime
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 from zipfile import ZIP64_LIMIT, ZIP_DEFLATED, ZipFile
 
 import polars as pl
@@ -20,6 +21,21 @@ from fewlabel.tables.excel.rows import SheetText, as_written, each_cell, rewritt
 
 SHEET_COLUMNS = 16_384
 _BOOK = "xl/workbook.xml"
+
+
+@dataclass(frozen=True)
+class Area:
+    """A range of cells, with its last row and column."""
+
+    top: int
+    left: int
+    bottom: int
+    right: int
+
+    @classmethod
+    def of(cls, element: Any) -> Self:
+        first, _, last = element.get("ref", "A1").partition(":")
+        return cls(*xl_cell_to_rowcol(first), *xl_cell_to_rowcol(last or first))
 
 
 class Package:
@@ -106,8 +122,8 @@ class Sheet:
     def total_rows(self, top: int) -> list[int]:
         """The row of totals of a table whose header is in row `top`, if it has one."""
         tables = self.tables().values()
-        spans = [t.get("ref").split(":") for t in tables if t.get("totalsRowCount", "0") != "0"]
-        return [xl_cell_to_rowcol(b)[0] for a, b in spans if xl_cell_to_rowcol(a)[0] == top]
+        areas = [Area.of(table) for table in tables if table.get("totalsRowCount", "0") != "0"]
+        return [area.bottom for area in areas if area.top == top]
 
     def formulas_without_values(self) -> list[tuple[int, int]]:
         """The row and column of each formula that a program wrote, and none has computed."""

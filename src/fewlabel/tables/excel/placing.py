@@ -9,24 +9,9 @@ from dataclasses import dataclass
 from typing import Any, Self
 
 from lxml import etree
-from xlsxwriter.utility import xl_cell_to_rowcol, xl_rowcol_to_cell
+from xlsxwriter.utility import xl_col_to_name, xl_rowcol_to_cell
 
-from fewlabel.tables.excel.package import SHEET_COLUMNS, Sheet
-
-
-@dataclass(frozen=True)
-class Area:
-    """A range of cells, with its last row and column."""
-
-    top: int
-    left: int
-    bottom: int
-    right: int
-
-    @classmethod
-    def of(cls, element: Any) -> Self:
-        first, _, last = element.get("ref", "A1").partition(":")
-        return cls(*xl_cell_to_rowcol(first), *xl_cell_to_rowcol(last or first))
+from fewlabel.tables.excel.package import SHEET_COLUMNS, Area, Sheet
 
 
 @dataclass(frozen=True)
@@ -53,11 +38,17 @@ class Placing:
         is_free = own is not None and all(area.right <= own.right for area in taken)
         return cls(max([width, *ends]), own, is_free)
 
+    def joining(self, names: Mapping[int, str], last: int) -> dict[int, str]:
+        """The columns that the table or filter gains, up to `last`. A blank one gets a name."""
+        if not (self.sortable and self.can_grow):
+            return {}
+        places = range(self.sortable.right + 1, last + 1)
+        return {place: names.get(place, f"Column {xl_col_to_name(place)}") for place in places}
+
     def grow(self, root: Any, names: Mapping[int, str]) -> None:
-        """Widen the table or filter in this XML. `names` are those of the columns to its right."""
-        if not (self.sortable and self.can_grow and names):
+        """Widen the table or filter in this XML by the columns that `joining` gave."""
+        if not (names and (area := self.sortable)):
             return
-        area = self.sortable
         for element in root.iter("{*}table", "{*}autoFilter"):
             own = Area.of(element)
             if (own.top, own.left) != (area.top, area.left):

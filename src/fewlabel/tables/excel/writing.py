@@ -14,11 +14,11 @@ from uuid import uuid4
 
 import polars as pl
 from lxml import etree
-from xlsxwriter.utility import xl_cell_to_rowcol, xl_col_to_name, xl_rowcol_to_cell
+from xlsxwriter.utility import xl_col_to_name, xl_rowcol_to_cell
 
 from fewlabel.errors import InputError
 from fewlabel.numerics.threads import batches
-from fewlabel.tables.excel.package import SHEET_COLUMNS, Sheet
+from fewlabel.tables.excel.package import SHEET_COLUMNS, Area, Sheet
 from fewlabel.tables.excel.placing import Placing, unhide
 from fewlabel.tables.excel.rows import each_cell
 
@@ -40,33 +40,22 @@ def write_columns(
     outline, rows = deepcopy(sheet.text.outline), sheet.text.rows
     for place in columns:
         unhide(outline, place)
-    joining = _joining(placing, columns, header)
-    if sheet.tables():  # Each column of a table must have its name as text in the header.
+    names = {place: name for place, name in enumerate(header) if name}
+    joining = placing.joining(names | {p: column.name for p, column in columns.items()}, last)
+    if tables := sheet.tables():  # Each column of a table must have its name as text in the header.
         columns = {p: pl.Series(name, [], pl.String) for p, name in joining.items()} | dict(columns)
     for extent in outline.iterfind("{*}dimension"):
-        bottom, edge = xl_cell_to_rowcol(extent.get("ref").split(":")[-1])
-        corner = xl_rowcol_to_cell(max(bottom, rows["number"][-1] - 1), max(edge, last))
+        area = Area.of(extent)
+        corner = xl_rowcol_to_cell(max(area.bottom, rows["number"][-1] - 1), max(area.right, last))
         extent.set("ref", f"A1:{corner}")
     outline.find("{*}sheetData").text = marker = uuid4().hex
     pieces, parts = _with_columns(rows, top, columns), dict[str, Iterable[bytes]]()
-    for name, root in {sheet.part: outline, **sheet.tables()}.items():
+    for name, root in {sheet.part: outline, **tables}.items():
         placing.grow(root, {place: _escaped(name) for place, name in joining.items()})
         xml = etree.tostring(root, encoding="utf-8", xml_declaration=True)
         above, found, below = xml.partition(marker.encode())
         parts[name] = chain([above], _joined(pieces) if found else [], [below])
     sheet.package.write(path, parts, int(pieces.str.len_bytes().cast(pl.Int64).sum()))
-
-
-def _joining(
-    placing: Placing, columns: Mapping[int, pl.Series], header: Sequence[str | None]
-) -> dict[int, str]:
-    """The names of the columns that the rows' table gains: the results, and any before them."""
-    if not (placing.sortable and placing.can_grow):
-        return {}
-    names = {place: name for place, name in enumerate(header) if name}
-    names |= {place: column.name for place, column in columns.items()}
-    places = range(placing.sortable.right + 1, max(columns) + 1)
-    return {place: names.get(place, f"Column {xl_col_to_name(place)}") for place in places}
 
 
 def _with_columns(rows: pl.DataFrame, top: int, columns: Mapping[int, pl.Series]) -> pl.Series:
