@@ -16,7 +16,7 @@ from fewlabel.model_selection import hide_labels
 SEEDS = range(5)
 
 # On a graph in several parts, Poisson's equations have no solution, and the solver would spend
-# 100,000 iterations on each fit. Where there is one, it is found in a few hundred.
+# 100,000 iterations on each fit.
 graphlearning.utils.conjgrad = partial(graphlearning.utils.conjgrad, max_iter=3000)
 
 

@@ -158,7 +158,7 @@ class TransductiveSVM(ScaledClassifier):
     def _settle(
         self, X: Matrix, codes: np.ndarray, weights: np.ndarray, free: np.ndarray, tol: float
     ) -> bool:
-        """Refit and swap in turn. Gives whether no swap was left."""
+        """Refit and swap in turn. Gives whether the swaps came to an end in time."""
         for _ in range(self.max_iter):
             guesses = codes[free]
             scores = _per_class(self._refit(X, codes, weights, tol)[free])
